@@ -1,0 +1,114 @@
+"""The facts that every reader produces. Plain data, so that they can be cached, stored and sent."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import msgspec
+
+from foreshock.estate.names import TableName
+
+SchemaChangeRule = Literal["ignore", "fail", "append_new_columns", "sync_all_columns"]
+
+
+class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Column(Fact, frozen=True, array_like=True):
+    name: str
+    """As the warehouse stores it, without quotes."""
+    type: str = ""
+
+
+class Query(Fact, frozen=True):
+    """SQL that a node runs. It may hold several statements."""
+
+    sql: str
+    role: Literal["build", "increment", "hook"] = "build"
+    """`build` gives the node's columns, `increment` is its form on an incremental run, `hook` runs beside it."""
+
+
+class Use(Fact, frozen=True):
+    """A read that is stated rather than found in SQL."""
+
+    table: str
+    """A node id. A node's own id means the result of its query, as with `unique_key`."""
+    column: str
+    """One identifier as SQL would spell it, quotes included."""
+    clause: str
+    """Where it is named, for messages: "unique_key", "not_null test"."""
+    role: Literal["value", "rows", "named"] = "rows"
+    """`named`: the column must exist, but its values do not matter."""
+
+
+class Doubt(Fact, frozen=True):
+    """Why we cannot tell what a node reads."""
+
+    reason: str
+    """Completes a sentence about the node: "it is a Python model"."""
+    remedy: str
+    """What would settle it: "run `dbt compile`"."""
+
+
+class Node(Fact, frozen=True, kw_only=True):
+    """A table, a consumer of tables, or both, as a dbt model is."""
+
+    id: str
+    name: str
+    tool: str
+    type: str
+    """model, source, seed, snapshot, test, unit_test, exposure, ..."""
+    file: str = ""
+    """The file that the user edits, relative to the project."""
+    anchor: tuple[str, ...] = ()
+    """In a file that defines many nodes, words that lead in order to this one: ("orders", "status", "not_null")."""
+    config_file: str = ""
+    """The YAML file that configures it, when that is another than `file`."""
+    owner: str | None = None
+    tags: tuple[str, ...] = ()
+    description: str = ""
+    parents: tuple[str, ...] = ()
+    """Ids of the nodes that it is declared to depend on."""
+
+    relation: TableName = ()
+    """Its name in the warehouse. An inlined model has the one-part name by which its readers' SQL calls it."""
+    other_relations: tuple[TableName, ...] = ()
+    """Further names that SQL may use for it, such as the deferred relation."""
+    aliases: tuple[str, ...] = ()
+    """Further names that people may use for it: "raw.orders", "orders.v2"."""
+    materialization: str = ""
+    """`ephemeral` is inlined into its readers, which fail when it does."""
+    on_schema_change: SchemaChangeRule | None = None
+    """Set when the table outlives a run, as incremental models and snapshots do."""
+
+    columns: tuple[Column, ...] | None = None
+    """All of its columns, as the warehouse had them. None when unknown."""
+    columns_current: bool = True
+    """False when `columns` may be older than the SQL, which then takes precedence."""
+    declared_columns: tuple[Column, ...] = ()
+    """From documentation. Partial, and maybe wrong, unless `contract` is set."""
+    contract: bool = False
+    managed_columns: tuple[Column, ...] = ()
+    """Columns that the tool adds to the query's own, such as a snapshot's `dbt_valid_to`."""
+
+    dialect: str = ""
+    """A dbt adapter type or a sqlglot dialect."""
+    queries: tuple[Query, ...] = ()
+    source_code: str = ""
+    """The text of `file` from which the queries were rendered, so that evidence can point into it."""
+    uses: tuple[Use, ...] = ()
+    doubt: Doubt | None = None
+    """Set when `queries` and `uses` are not all that it reads of its parents."""
+    inspects: tuple[str, ...] = ()
+    """Ids of the tables whose columns its template looks up, so that its SQL changes when they do."""
+    logic: str = ""
+    """A digest of what the user wrote: source, macros, vars and config. Compiled SQL differs without any edit."""
+
+    @property
+    def is_test(self) -> bool:
+        return self.type in ("test", "unit_test")
+
+    @property
+    def is_inlined(self) -> bool:
+        return self.materialization == "ephemeral"

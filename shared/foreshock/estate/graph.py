@@ -1,0 +1,99 @@
+"""Nodes joined into a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from foreshock.errors import UnknownNameError
+from foreshock.estate.facts import Node
+from foreshock.estate.names import TableIndex, TableName, split_name, table_name
+
+
+class Estate:
+    """Every known node. `root` is the folder that their file names are relative to."""
+
+    def __init__(self, nodes: Iterable[Node], root: str = "") -> None:
+        self.nodes = {node.id: node for node in nodes}
+        self.root = root
+
+    def replacing(self, nodes: Iterable[Node]) -> Estate:
+        """A copy in which these nodes are added, or stand in for those with the same id."""
+        return Estate([*self.nodes.values(), *nodes], self.root)
+
+    def parents(self, node_id: str) -> list[str]:
+        return [parent for parent in self.nodes[node_id].parents if parent in self.nodes and parent != node_id]
+
+    def children(self, node_id: str) -> Sequence[str]:
+        return self._children.get(node_id, ())
+
+    def upstream(self, node_ids: Iterable[str]) -> list[str]:
+        """These nodes and all that they depend on, in build order."""
+        return list(_depth_first(node_ids, self.parents))
+
+    def downstream(self, node_ids: Iterable[str]) -> list[str]:
+        """These nodes and all that depend on them, in build order."""
+        return list(_depth_first(node_ids, self.children))[::-1]
+
+    def table_read_by(self, reader: Node, name: TableName) -> str | None:
+        """The node that `name` means in the reader's SQL. What the reader declares wins over other matches."""
+        found = self._tables.find(name)
+        declared = [node_id for node_id in found if node_id in reader.parents or node_id == reader.id]
+        if declared:
+            return declared[0]
+        return found[0] if len(found) == 1 and len(name) > 1 else None
+
+    def find(self, name: str) -> Node:
+        """The table that a person means by an id, a name or a warehouse name."""
+        if name in self.nodes:
+            return self.nodes[name]
+        tables = [node for node in self.nodes.values() if node.relation]
+        wanted = name.lower()
+        named = [node for node in tables if wanted in map(str.lower, (node.id, node.name, *node.aliases))]
+        # `ref("orders")` never means a source, and sources are often named like the models built from them.
+        found = [node.id for node in named if node.type != "source"] or [node.id for node in named]
+        found = found or self._tables.find(table_name(*split_name(name)))
+        if len(found) == 1:
+            return self.nodes[found[0]]
+        if found:
+            raise UnknownNameError(f"`{name}` fits several tables. Name one of: {', '.join(sorted(found))}.")
+        known = [known for node in tables for known in (node.name, *node.aliases)]
+        raise UnknownNameError(f"There is no table `{name}`.{nearest_matches(name, known)}")
+
+    @cached_property
+    def _children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {}
+        for node in self.nodes.values():
+            for parent in node.parents:
+                children.setdefault(parent, []).append(node.id)
+        return children
+
+    @cached_property
+    def _tables(self) -> TableIndex:
+        nodes = (node for node in self.nodes.values() if node.relation)
+        return TableIndex((name, node.id) for node in nodes for name in (node.relation, *node.other_relations))
+
+
+def nearest_matches(name: str, known: Iterable[str]) -> str:
+    """A sentence that lists the known names most like `name`, to append to an error."""
+    from difflib import get_close_matches
+
+    spelled = {candidate.lower(): candidate for candidate in known}
+    close = get_close_matches(name.lower(), spelled, 5, 0.6) or get_close_matches(name.lower(), spelled, 3, 0)
+    return f" Nearest: {', '.join(spelled[match] for match in close)}." if close else ""
+
+
+def _depth_first(starts: Iterable[str], neighbours: Callable[[str], Sequence[str]]) -> Iterator[str]:
+    """Each node after all that it leads to. Safe against cycles and long chains."""
+    seen: set[str] = set()
+    stack: list[tuple[str, Iterator[str]]] = [("", iter(starts))]
+    while stack:
+        for neighbour in stack[-1][1]:
+            if neighbour not in seen:
+                seen.add(neighbour)
+                stack.append((neighbour, iter(neighbours(neighbour))))
+                break
+        else:
+            finished = stack.pop()[0]
+            if stack:
+                yield finished

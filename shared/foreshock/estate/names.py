@@ -1,0 +1,43 @@
+"""The one rule for table identity."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+TableName = tuple[str, ...]
+"""Database, schema and table, as far as known: outermost first, unquoted, in lower case."""
+
+_PART = re.compile(r'"((?:[^"]|"")*)"|`([^`]*)`|\[([^\]]*)\]|([^."`\[]+)')
+
+
+def split_name(text: str) -> list[str]:
+    """The parts of a dotted name, unquoted and in their own letter case.
+
+    >>> split_name('lake."Raw Data".orders'), split_name("`lake.raw.orders`")
+    (['lake', 'Raw Data', 'orders'], ['lake', 'raw', 'orders'])
+    """
+    parts: list[str] = []
+    for quoted, ticked, bracketed, bare in _PART.findall(text):
+        parts += ticked.split(".") if ticked else [quoted.replace('""', '"') or bracketed or bare.strip()]
+    return [part for part in parts if part]
+
+
+def table_name(*parts: str | None) -> TableName:
+    return tuple(part.lower() for part in parts if part)
+
+
+class TableIndex:
+    """Finds the nodes that a name may mean. Names match when the shorter is the end of the longer."""
+
+    def __init__(self, entries: Iterable[tuple[TableName, str]]) -> None:
+        self._by_table: dict[str, list[tuple[TableName, str]]] = {}
+        for name, node_id in entries:
+            self._by_table.setdefault(name[-1], []).append((name, node_id))
+
+    def find(self, name: TableName) -> list[str]:
+        entries = self._by_table.get(name[-1], ()) if name else ()
+        found = [node_id for known, node_id in entries if known == name] or [
+            node_id for known, node_id in entries if known[-len(name) :] == name[-len(known) :]
+        ]
+        return list(dict.fromkeys(found))
