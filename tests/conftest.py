@@ -1,0 +1,37 @@
+import itertools
+
+import pytest
+
+from support import DbtProject, Postgres
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "every_dbt: `make test` runs it again on each other dbt that can stop a run")
+    config.addinivalue_line("markers", "dbt18: runs only on dbt 1.8, where a hook cannot stop a run")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests for dbt 1.8 run only when asked for, with `-m dbt18`."""
+    if "dbt18" not in config.option.markexpr:
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("dbt18")])
+        items[:] = [item for item in items if not item.get_closest_marker("dbt18")]
+
+
+@pytest.fixture(scope="session")
+def make_project(tmp_path_factory):
+    """`make_project(files, **options)` writes a new project: see `DbtProject.create`."""
+    return lambda files, **options: DbtProject.create(tmp_path_factory.mktemp("project"), files, **options)
+
+
+@pytest.fixture
+def copy_project(tmp_path):
+    """`copy_project(built)` gives this test its own twin of a project that a wider fixture built once."""
+    numbers = itertools.count(1)
+    return lambda project: project.copy(tmp_path / f"copy{next(numbers)}")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A running server: `make_project(files, warehouse=postgres.database())`."""
+    with Postgres.running() as server:
+        yield server
