@@ -1,0 +1,150 @@
+"""Shows Foreshock stopping a breaking `dbt run`, on a copy of the example project. Run it with `make demo`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import yaml
+from rich.console import Console
+
+REPO = Path(__file__).resolve().parent.parent
+EXAMPLE = REPO / "examples" / "outfitter"
+LEFT_BY_RUNS = ("target", "logs", "dbt_packages", "package-lock.yml", ".foreshock", "*.duckdb", "*.duckdb.wal")
+
+STG_ORDERS = "models/staging/stg_orders.sql"
+FIXES = {
+    "models/core/fct_orders.sql": ("orders.status,", "orders.order_status as status,"),
+    "models/core/fct_order_lines.sql": ("where orders.status", "where orders.order_status"),
+    "models/operations/open_orders.sql": ("where status", "where order_status"),
+    "models/staging/_models.yml": ("name: status", "name: order_status"),
+}
+
+console = Console(markup=False, highlight=False, emoji=False)
+
+
+class OffScript(Exception):
+    """Something other than the story happened."""
+
+
+@dataclass
+class Demo:
+    root: Path
+
+    def play(self) -> None:
+        self.build()
+        self.harmless_edit()
+        self.breaking_edit()
+        self.fix()
+        heading("That is all", f"The copy stays in {os.path.relpath(self.root)}. examples/README.md has edits to try.")
+
+    def build(self) -> None:
+        heading(
+            "1. A working project",
+            "An outdoor shop's dbt project, on DuckDB. Foreshock is one entry in its packages.yml. "
+            "First we load the sources and build everything.",
+        )
+        shutil.rmtree(self.root, ignore_errors=True)
+        shutil.copytree(EXAMPLE, self.root, ignore=shutil.ignore_patterns(*LEFT_BY_RUNS))
+        (self.root / "packages.yml").write_text(yaml.safe_dump({"packages": [{"local": str(REPO / "dbt_package")}]}))
+        self.sql((self.root / "raw_data.sql").read_text())
+        self.dbt("deps", last_lines=0)
+        self.dbt("build", last_lines=1)
+
+    def harmless_edit(self) -> None:
+        heading("2. A harmless edit", "We add a column to stg_orders. Foreshock says one line, and dbt goes on.")
+        self.edit(STG_ORDERS, "is_gift,", "is_gift,\n        shipping_cents = 0 as ships_free,")
+        output = self.dbt("run", "--select", "stg_orders")
+        expect("Foreshock" in output, "Foreshock did not check the run")
+        expect("ships_free" in self.live_columns(), "the new column was not built")
+
+    def breaking_edit(self) -> None:
+        heading(
+            "3. A breaking edit",
+            "We rename status to order_status. stg_orders itself is still valid SQL, so dbt alone would build it, "
+            "and other teams' models would fail on their next run.",
+        )
+        self.edit(STG_ORDERS, "lower(status) as status,", "lower(status) as order_status,")
+        output = self.dbt("run", "--select", "stg_orders", exit_code=2)
+        for path in FIXES:
+            expect(path in output or not path.endswith(".sql"), f"the report does not point to {path}")
+        expect("status" in self.live_columns(), "stg_orders was rebuilt although the run was stopped")
+        console.print("\nThe run was stopped before it built anything. The warehouse is as it was.")
+
+    def fix(self) -> None:
+        heading("4. The fix", "We mend each line that the report named, and run stg_orders with all that is below it.")
+        for path, (old, new) in FIXES.items():
+            self.edit(path, old, new)
+        self.dbt("run", "--select", "stg_orders+", hide=" START ")
+        expect("order_status" in self.live_columns(), "the rename was not built")
+
+    def edit(self, path: str, old: str, new: str) -> None:
+        before = (self.root / path).read_text()
+        expect(before.count(old) == 1, f"{path} does not hold `{old}` exactly once")
+        after = before.replace(old, new)
+        (self.root / path).write_text(after)
+        console.print(path, style="bold")
+        for sign, style, text, other in (("-", "red", before, after), ("+", "green", after, before)):
+            for line in text.splitlines():
+                if line not in other.splitlines():
+                    console.print(f"  {sign} {line.strip()}", style=style, soft_wrap=True)
+        console.print()
+
+    def dbt(self, *arguments: str, exit_code: int = 0, last_lines: int | None = None, hide: str | None = None) -> str:
+        """Shows dbt's output as it comes, or only its `last_lines`. Lines that hold `hide` are left out."""
+        console.print("$ dbt", *arguments, style="bold cyan")
+        env = {key: value for key, value in os.environ.items() if not key.startswith(("DBT_", "FORESHOCK_"))}
+        env |= {"DO_NOT_TRACK": "1", "DBT_USE_COLORS": str(console.is_terminal and not console.no_color)}
+        command = [str(Path(sys.executable).with_name("dbt")), *arguments]
+        lines, shown = [], last_lines is None
+        with subprocess.Popen(
+            command, cwd=self.root, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+        ) as process:
+            for line in process.stdout or ():
+                lines.append(line)
+                if shown and not (hide and hide in line):
+                    print(line, end="", flush=True)
+        as_expected = process.returncode == exit_code
+        if last_lines is not None:
+            print(*(lines[len(lines) - last_lines :] if as_expected else lines), sep="", end="", flush=True)
+        expect(as_expected, f"dbt exited with {process.returncode}, not {exit_code}")
+        return "".join(lines)
+
+    def sql(self, statement: str) -> list[tuple[str, ...]]:
+        with duckdb.connect(self.root / "warehouse.duckdb") as warehouse:
+            return warehouse.execute(statement).fetchall()
+
+    def live_columns(self) -> list[str]:
+        return [row[0] for row in self.sql("describe dev.stg_orders")]
+
+
+def heading(title: str, text: str) -> None:
+    console.print(f"\n{title}", style="bold underline")
+    console.print(f"{text}\n", width=min(console.width, 100))
+
+
+def expect(happened: bool, otherwise: str) -> None:
+    if not happened:
+        raise OffScript(otherwise)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--under", type=Path, default=REPO / ".demo", help="where to put, or replace, the copy")
+    root = parser.parse_args().under.resolve() / EXAMPLE.name
+    if root == EXAMPLE:
+        parser.error("--under would replace the example itself")
+    try:
+        Demo(root).play()
+    except OffScript as error:
+        sys.exit(f"\nThe demo went wrong: {error}.")
+
+
+if __name__ == "__main__":
+    main()
