@@ -51,6 +51,14 @@ class Doubt(Fact, frozen=True):
     """What would settle it: "run `dbt compile`"."""
 
 
+class Mention(Fact, frozen=True):
+    """Text that we cannot bind. It puts a node in doubt only when a column with one of these names changes."""
+
+    names: tuple[str, ...]
+    """In lower case."""
+    doubt: Doubt
+
+
 class Node(Fact, frozen=True, kw_only=True):
     """A table, a consumer of tables, or both, as a dbt model is."""
 
@@ -100,6 +108,7 @@ class Node(Fact, frozen=True, kw_only=True):
     uses: tuple[Use, ...] = ()
     doubt: Doubt | None = None
     """Set when `queries` and `uses` are not all that it reads of its parents."""
+    mentions: tuple[Mention, ...] = ()
     inspects: tuple[str, ...] = ()
     """Ids of the tables whose columns its template looks up, so that its SQL changes when they do."""
     logic: str = ""

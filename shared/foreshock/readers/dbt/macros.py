@@ -1,0 +1,113 @@
+"""What a template reaches through its macros."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from foreshock.cache import digest
+from foreshock.readers.dbt import jinja
+from foreshock.readers.dbt.artifacts import Manifest
+from foreshock.readers.dbt.files import with_lf
+
+_CALL = re.compile(r"(?<![\w.])([\w.]+)\s*\(")
+_VAR = re.compile(r"""\bvar\s*\(\s*(?:name\s*=\s*)?['"]([^'"]+)""")
+_INSPECTS = re.compile(r"get_(?:columns_in_\w+|column_schema_from_query|missing_columns)|information_schema\.columns")
+_QUERIES = re.compile(r"(?:run_query|statement|adapter\.execute)\s*\(")
+
+
+class Reach(NamedTuple):
+    macros: tuple[str, ...]
+    """Ids of the project's and its packages' macros. dbt's own are left out, so that upgrading it is no edit."""
+    digest: str
+    vars: tuple[str, ...]
+    inspects: bool
+    """It looks up a table's columns."""
+    queries: bool
+    """It sends SQL while it is compiled."""
+    branches: bool
+    """One of the macros asks `is_incremental()`."""
+    names_tables: bool
+    """One of the macros calls `ref` or `source`."""
+
+
+class Macros:
+    def __init__(self, manifest: Manifest, project: str) -> None:
+        self._macros = manifest.macros or {}
+        self._project = project
+        self._builtin = {"dbt", "dbt_postgres", "dbt_spark", f"dbt_{manifest.metadata.adapter_type}"}
+        self._closures: dict[frozenset[str], Reach] = {}
+        self._alone: dict[str, Reach] = {}
+        self._own_names = {
+            key.rpartition(".")[2] for key, macro in self._macros.items() if macro.package_name == project
+        }
+
+    def is_overridden(self, *names: str) -> bool:
+        return not self._own_names.isdisjoint(names)
+
+    def text(self, macro_id: str) -> str:
+        return self._macros[macro_id].macro_sql or ""
+
+    def reach(self, code: str, package: str | None, recorded: Iterable[str] = ()) -> Reach:
+        """What this Jinja reaches.
+
+        Calls are found in the text, because dbt adds to a node's `recorded` macros as it compiles and runs the node.
+        """
+        called = {found for name in set(_CALL.findall(code)) if (found := self._resolve(name, package))}
+        called.update(key for key in recorded if key in self._macros and self._is_named(key, code))
+        below = self._closure(frozenset(called))
+        own = _VAR.findall(code) if "var" in code else ()
+        return below._replace(
+            vars=tuple(sorted({*own, *below.vars})) if own else below.vars,
+            inspects=below.inspects or bool(_INSPECTS.search(code)),
+            queries=below.queries or bool(_QUERIES.search(code)),
+        )
+
+    def _is_named(self, macro_id: str, code: str) -> bool:
+        _, package, name = macro_id.split(".", 2)
+        return package not in self._builtin and name in code and bool(re.search(rf"\b{re.escape(name)}\b", code))
+
+    def _resolve(self, name: str, package: str | None) -> str | None:
+        if "." in name:
+            return f"macro.{name}" if f"macro.{name}" in self._macros else None
+        for scope in (package, self._project, "dbt"):
+            if f"macro.{scope}.{name}" in self._macros:
+                return f"macro.{scope}.{name}"
+        return None
+
+    def _closure(self, called: frozenset[str]) -> Reach:
+        if called not in self._closures:
+            seen, pending = set(), list(called)
+            while pending:
+                key = pending.pop()
+                if key not in seen and key in self._macros:
+                    seen.add(key)
+                    depends_on = self._macros[key].depends_on
+                    pending += (depends_on and depends_on.macros) or ()
+            each = [self._facts(key) for key in sorted(seen)]
+            self._closures[called] = Reach(
+                macros=tuple(key for one in each for key in one.macros),
+                digest=digest(*(one.digest for one in each if one.macros)),
+                vars=tuple(sorted({name for one in each for name in one.vars})),
+                inspects=any(one.inspects for one in each),
+                queries=any(one.queries for one in each),
+                branches=any(one.branches for one in each),
+                names_tables=any(one.names_tables for one in each),
+            )
+        return self._closures[called]
+
+    def _facts(self, key: str) -> Reach:
+        if key not in self._alone:
+            text, own = self.text(key), key.split(".")[1] not in self._builtin
+            code = "".join(jinja.tags(text))
+            self._alone[key] = Reach(
+                macros=(key,) if own else (),
+                digest=digest(with_lf(text)),
+                vars=tuple(_VAR.findall(code)),
+                inspects=bool(_INSPECTS.search(text)),
+                queries=bool(_QUERIES.search(code)),
+                branches=own and "is_incremental" in code,
+                names_tables=own and bool(re.search(r"\b(?:ref|source)\s*\(", code)),
+            )
+        return self._alone[key]

@@ -1,0 +1,241 @@
+"""A manifest's resources, as nodes of the estate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from foreshock.estate import Column, Doubt, Node, Query, split_name, table_name
+from foreshock.estate.facts import SchemaChangeRule
+from foreshock.readers.dbt import columns, jinja
+from foreshock.readers.dbt.artifacts import Catalog, Manifest, Resource
+from foreshock.readers.dbt.branches import both_sides
+from foreshock.readers.dbt.compiled import NOT_COMPILED, RunMask, own_sql
+from foreshock.readers.dbt.config import Reads, as_list, read_config
+from foreshock.readers.dbt.files import ProjectFiles, has_checksum, with_lf
+from foreshock.readers.dbt.logic import logic_digest
+from foreshock.readers.dbt.macros import Macros, Reach
+from foreshock.readers.dbt.owners import Owners
+from foreshock.readers.dbt.template import Scope, sql_name
+from foreshock.readers.dbt.tests import read_generic_test, read_unit_test, tested_table
+
+_TABLE_TYPES = ("model", "seed", "snapshot", "source")
+_SEED_BYTES = 1 << 20  # dbt takes no checksum of a larger seed
+_PYTHON = Doubt("it is a Python model", "check its code for the column")
+_EXPOSURE = Doubt("an exposure does not say which columns it reads", "ask its owner whether it uses the column")
+_QUERIED = Doubt("its Jinja names the column, and queries the warehouse as it compiles", "check that query")
+
+
+def dbt_nodes(
+    manifest: Manifest,
+    root: Path,
+    catalog: Catalog | None = None,
+    *,
+    cli_vars: Mapping[str, Any] | None = None,
+    earlier: bool = False,
+) -> list[Node]:
+    """Every node of a project. `earlier` says that the manifest is of another revision than the files in `root`."""
+    return list(_Reader(manifest, ProjectFiles(root, manifest.metadata.project_name, cli_vars), catalog, earlier))
+
+
+def _type(node_id: str) -> str:
+    return node_id.partition(".")[0]
+
+
+class _Reader:
+    def __init__(self, manifest: Manifest, files: ProjectFiles, catalog: Catalog | None, earlier: bool) -> None:
+        self._manifest, self._files, self._earlier = manifest, files, earlier
+        self._adapter = manifest.metadata.adapter_type or ""
+        self._catalog = {**(catalog.nodes or {}), **(catalog.sources or {})} if catalog else {}
+        self._catalog_current = bool(catalog and not catalog.is_older_than(manifest))
+        self._macros = Macros(manifest, files.project)
+        self._owners = Owners(manifest)
+        self._mask = RunMask(manifest.metadata)
+        groups = (manifest.sources, manifest.nodes, manifest.unit_tests, manifest.exposures)
+        self._resources = {
+            key: resource
+            for group in groups
+            for key, resource in (group or {}).items()
+            if resource.settings.get("enabled") is not False
+        }
+        self._tables = {key: resource for key, resource in self._resources.items() if _type(key) in _TABLE_TYPES}
+
+    def __iter__(self) -> Iterator[Node]:
+        readers = {"test": self._test, "unit_test": self._unit_test, "exposure": self._exposure}
+        for key, resource in self._resources.items():
+            read = self._table if key in self._tables else readers.get(_type(key))
+            if read:
+                yield read(Scope(key, resource, self._tables, self._macros, self._files))
+
+    def _node(self, scope: Scope, reads: Reads, **facts: Any) -> Node:
+        resource = scope.resource
+        facts.setdefault("parents", resource.parents)
+        facts["parents"] = tuple(dict.fromkeys(facts["parents"]))
+        facts["owner"] = self._owners.of(resource) or facts.get("owner")
+        return Node(
+            id=scope.id,
+            name=resource.name,
+            tool="dbt",
+            type=_type(scope.id),
+            file=self._file(resource),
+            tags=tuple(as_list(resource.tags)),
+            description=resource.description or "",
+            dialect=self._adapter,
+            queries=tuple(reads.queries),
+            uses=tuple(reads.uses),
+            mentions=tuple(mention for mention in reads.mentions if mention.names),
+            doubt=reads.doubt,
+            **facts,
+        )
+
+    def _file(self, resource: Resource) -> str:
+        return self._files.path(resource.package_name, resource.original_file_path)
+
+    def _table(self, scope: Scope) -> Node:
+        resource, kind, reads = scope.resource, _type(scope.id), Reads()
+        settings = resource.settings
+        facts = self._names(resource)
+        facts["columns"] = columns.catalog_columns(self._catalog.get(scope.id), self._adapter)
+        facts["columns_current"] = self._catalog_current or facts["columns"] is None
+        if kind == "source":
+            facts["anchor"] = (resource.source_name or "", resource.name)
+        elif kind == "seed":
+            facts |= self._seed(scope, facts["columns"])
+        else:
+            facts |= self._code(scope, reads)
+        if kind == "snapshot":
+            facts["on_schema_change"] = "append_new_columns"
+            facts["managed_columns"] = columns.snapshot_columns(settings, self._adapter)
+        elif settings.get("materialized") == "incremental":
+            rule = settings.get("on_schema_change")
+            facts["on_schema_change"] = cast(SchemaChangeRule, rule if rule in get_args(SchemaChangeRule) else "ignore")
+        read_config(scope, reads)
+        contract = settings.get("contract")
+        enforced = contract.get("enforced") if isinstance(contract, dict) else getattr(contract, "enforced", False)
+        return self._node(
+            scope,
+            reads,
+            config_file=self._files.path(resource.package_name, resource.patch_path),
+            materialization=str(settings.get("materialized") or ""),
+            declared_columns=columns.declared_columns(resource, self._adapter),
+            contract=bool(enforced) and kind == "model" and settings.get("materialized") != "ephemeral",
+            **facts,
+        )
+
+    @staticmethod
+    def _names(resource: Resource) -> dict[str, Any]:
+        relation = table_name(*split_name(sql_name(resource)))
+        if resource.settings.get("materialized") == "ephemeral":
+            by_name = table_name(f"__dbt__cte__{resource.name}")  # before dbt 1.9, an alias does not count
+            return {"relation": relation, "other_relations": (by_name,) if by_name != relation else ()}
+        aliases = [f"{resource.source_name or resource.package_name}.{resource.name}"]
+        if resource.version is not None:
+            aliases = [f"{resource.name}{mark}v{resource.version}" for mark in "._"]
+        return {"relation": relation, "aliases": tuple(aliases)}
+
+    def _seed(self, scope: Scope, built: tuple[Column, ...] | None) -> dict[str, Any]:
+        seed = scope.resource
+        checksum = seed.file_checksum
+        facts: dict[str, Any] = {"logic": logic_digest(scope, checksum or "", scope.reach(""))}
+        if built and self._catalog_current:
+            return facts
+        content = self._files.read(self._file(seed), _SEED_BYTES)
+        if content and (not self._earlier or has_checksum(content, checksum)):
+            header = columns.seed_columns(content, seed.settings, self._adapter, built)
+            facts |= {"columns": header, "columns_current": True} if header else {}
+        return facts
+
+    def _code(self, scope: Scope, reads: Reads) -> dict[str, Any]:
+        """Reads a model, snapshot or singular test, and returns the facts that come of its code."""
+        resource, file = scope.resource, self._file(scope.resource)
+        code = with_lf(resource.raw_code or "")
+        tags = jinja.tags(code)
+        reach = scope.reach("\n".join(tags))
+        if resource.language == "python":
+            reads.doubt = _PYTHON
+        else:
+            self._read_sql(scope, code, reach, reads)
+        facts: dict[str, Any] = {"logic": logic_digest(scope, code, reach)}
+        if file.endswith((".yml", ".yaml")):
+            facts["anchor"] = (resource.name,)
+        else:
+            facts["source_code"] = self._files.text_holding(file, code)
+        if reach.inspects:
+            facts["inspects"] = scope.inspected(tags)
+        return facts
+
+    def _read_sql(self, scope: Scope, code: str, reach: Reach, reads: Reads) -> None:
+        resource = scope.resource
+        sql: str | None = self._mask(own_sql(resource), code) if resource.compiled_code else None
+        if not sql and _type(scope.id) != "model" and not self._macros.is_overridden("ref", "source"):
+            sql = scope.render(code)  # `dbt run` compiles neither snapshots nor tests, and most are plain
+        if not sql:
+            reads.doubt = NOT_COMPILED
+        elif resource.settings.get("materialized") == "incremental" and (reach.branches or "is_incremental" in code):
+            queries, mentions = both_sides(scope, code, sql, reach)
+            reads.queries += queries
+            reads.mentions += mentions
+        else:
+            reads.queries.append(Query(sql))
+        if reach.queries:
+            reads.mentions.append(scope.mention(list(_sent_while_compiling(scope, code)), _QUERIED))
+
+    def _test(self, scope: Scope) -> Node:
+        resource, reads = scope.resource, Reads()
+        test = resource.test_metadata
+        if not (test and test.name):
+            return self._node(scope, reads, **self._code(scope, reads))
+        read_generic_test(scope, test, self._mask(own_sql(resource)) if resource.compiled_code else "", reads)
+        table = self._tables.get(tested_table(scope) or "")
+        reach = scope.reach(f"{test.namespace}.test_{test.name}()" if test.namespace else f"test_{test.name}()")
+        column = (resource.column_name or "").strip('"`')
+        return self._node(
+            scope,
+            reads,
+            anchor=tuple(filter(None, (table and table.source_name, table and table.name, column, test.name))),
+            owner=table and self._owners.of(table),
+            inspects=tuple(resource.parents) if reach.inspects else (),
+            # dbt makes a test's id from its arguments.
+            logic=logic_digest(scope, "", reach),
+        )
+
+    def _unit_test(self, scope: Scope) -> Node:
+        resource, reads = scope.resource, Reads()
+        tables = read_unit_test(scope, self._tables_by_name, reads)
+        model = next((self._tables[key] for key in resource.parents if key in self._tables), None)
+        return self._node(
+            scope,
+            reads,
+            parents=[*resource.parents, *tables],
+            anchor=(resource.name,),
+            owner=model and self._owners.of(model),
+            logic=logic_digest(scope, "", scope.reach(""), reads.uses, reads.mentions),
+        )
+
+    def _exposure(self, scope: Scope) -> Node:
+        semantic = {**(self._manifest.metrics or {}), **(self._manifest.semantic_models or {})}
+        parents = list(scope.resource.parents)
+        for key in parents:  # grows: a metric stands for the models beneath it
+            if key in semantic:
+                parents += (parent for parent in semantic[key].parents if parent not in parents)
+        tables = [key for key in parents if key not in semantic]
+        return self._node(scope, Reads(doubt=_EXPOSURE), parents=tables, anchor=(scope.resource.name,))
+
+    @cached_property
+    def _tables_by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for key, table in self._tables.items():
+            by_name.setdefault(table.name, []).append(key)
+        return by_name
+
+
+def _sent_while_compiling(scope: Scope, code: str) -> Iterator[jinja.Piece]:
+    """The pieces that may hold the text of a query: `set` and `call` blocks, and the calls that send one."""
+    open_blocks = 0
+    for piece in jinja.pieces(code):
+        if piece.kind in ("set", "call", "endset", "endcall"):
+            open_blocks += piece.nesting
+        if open_blocks or piece.kind == "set" or (piece.kind != "text" and scope.reach(piece.body).queries):
+            yield piece

@@ -1,0 +1,126 @@
+"""The report for terminals and logs: the change, then its consumers, gravest first."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict
+from foreshock.report.frame import frame, place
+from foreshock.report.style import BOLD, DIM, GOOD, GUTTER, VERDICT_STYLES, Paint, printable, width
+
+_T = TypeVar("_T")
+_MEANINGS = {
+    Verdict.BREAKS: "will fail",
+    Verdict.UNPROVEN: "may be affected",
+    Verdict.BLOCKED: "will be skipped, below a break",
+    Verdict.DRIFTS: "will run, but values or rows can change",
+    Verdict.RESHAPED: "will run, with other columns",
+    Verdict.READS: "reached directly or through other tables",
+}
+_FRAMED = {Verdict.BREAKS: 10, Verdict.UNPROVEN: 5}
+_ROWS, _FRAMES_PER_NODE, _COLUMNS = 8, 3, 4
+
+
+def render_text(report: ImpactReport, *, color: bool = False, show_all: bool = False, unfold: str = "") -> str:
+    """Long lists are folded unless `show_all` is set. `unfold` tells the reader how to see them: "--all"."""
+    return _Text(report, Paint(color), show_all, unfold).render()
+
+
+def describe_change(change: Change) -> str:
+    subject = f"{change.table}.{change.column}" if change.column else change.table
+    if change.kind is None:
+        return f"who reads {subject}"
+    if change.kind is ChangeKind.LOGIC:
+        return f"change the logic of {subject}"
+    return f"{change.kind} {subject}" + (f" to {change.to}" if change.to else "")
+
+
+class _Text:
+    def __init__(self, report: ImpactReport, paint: Paint, show_all: bool, unfold: str) -> None:
+        self._report, self._paint, self._show_all, self._unfold = report, paint, show_all, unfold
+        self._names = {change.id: change.table for change in report.changes}
+        self._names |= {node.id: node.name for node in report.affected_nodes}
+
+    def render(self) -> str:
+        paragraphs = [list(self._changes())]
+        for verdict in Verdict:
+            nodes = [node for node in self._report.affected_nodes if node.verdict is verdict]
+            nodes.sort(key=lambda node: (node.type in ("test", "unit_test"), node.depth))
+            paragraphs += self._section(verdict, nodes) if nodes else ()
+        paragraphs.append([f"{self._paint('note:', BOLD)} {self._paint(note)}" for note in self._report.notes])
+        paragraphs.append([self._summary()])
+        return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+    def _fold(self, items: Sequence[_T], limit: int) -> tuple[Sequence[_T], Sequence[_T]]:
+        # A line that says "1 more" takes the room of what it hides.
+        return (items, ()) if self._show_all or len(items) <= limit + 1 else (items[:limit], items[limit:])
+
+    def _more(self, hidden: Sequence[object], indent: str = "  ") -> Iterator[str]:
+        if hidden:
+            hint = f" ({self._unfold} shows them)" if self._unfold else ""
+            yield indent + self._paint(f"... and {len(hidden)} more{hint}", DIM)
+
+    def _changes(self) -> Iterator[str]:
+        shown, hidden = self._fold(self._report.changes, _ROWS)
+        for change in shown:
+            yield self._paint(f"{'change' if change.kind else 'question'}: {describe_change(change)}", BOLD)
+        yield from self._more(hidden)
+
+    def _section(self, verdict: Verdict, nodes: list[AffectedNode]) -> Iterator[list[str]]:
+        framed, listed = self._fold(nodes, _FRAMED[verdict]) if verdict in _FRAMED else ((), nodes)
+        for node in framed:
+            yield list(self._diagnostic(node))
+        if listed:
+            count = f"{len(listed)} more" if framed else _count(listed)
+            heading = f"{self._paint(f'{verdict}:', VERDICT_STYLES[verdict])} {count} {_MEANINGS[verdict]}"
+            shown, hidden = self._fold(listed, _ROWS)
+            yield [heading, *self._table([self._row(node) for node in shown]), *self._more(hidden)]
+
+    def _diagnostic(self, node: AffectedNode) -> Iterator[str]:
+        paint, style = self._paint, VERDICT_STYLES[node.verdict]
+        shown, hidden = self._fold(node.evidence, _FRAMES_PER_NODE)
+        margin = max([2, *(len(str(evidence.line or "")) for evidence in shown)])
+        yield f"{paint(f'{node.verdict}:', style)} {paint(f'{_kind(node)} {node.name}', BOLD)}"
+        for evidence in shown:
+            yield from frame(evidence, paint, style, margin)
+        yield from self._more(hidden, " " * (margin + 1))
+        remarks = [("owner", node.owner_team)] if node.owner_team else []
+        if len(node.via) > 1:
+            remarks.append(("via", " > ".join(self._names.get(step, step) for step in node.via)))
+        remarks += dict.fromkeys(("help", evidence.help) for evidence in shown if evidence.help)
+        for label, text in remarks:
+            yield f"{' ' * margin} {paint('=', GUTTER)} {paint(f'{label}:', BOLD)} {paint(text)}"
+
+    def _row(self, node: AffectedNode) -> list[str]:
+        shown, hidden = self._fold(node.columns, _COLUMNS)
+        columns = ", ".join(shown) + (f" and {len(hidden)} more" if hidden else "")
+        where = place(node.evidence[0]) if node.evidence else ""
+        return [f"{_kind(node)} {node.name}", where, node.owner_team or "", f"({columns})" if columns else ""]
+
+    def _table(self, rows: list[list[str]]) -> Iterator[str]:
+        rows = [[printable(cell) for cell in row] for row in rows]
+        # Generated test names run to hundreds of characters, and must not widen every row.
+        widths = [min(48, max(map(width, column))) for column in zip(*rows, strict=True)]
+        for row in rows:
+            cells = (cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True) if room)
+            yield ("  " + "  ".join(cells)).rstrip()
+
+    def _summary(self) -> str:
+        counts = Counter(node.verdict for node in self._report.affected_nodes)
+        if not counts:
+            return self._paint("No consumer is affected." if self._report.changes else "No change found.", GOOD)
+        parts = (self._paint(f"{counts[v]} {v}", VERDICT_STYLES[v]) for v in Verdict if v in counts)
+        return f"{counts.total()} affected: {', '.join(parts)}"
+
+
+def _kind(node: AffectedNode) -> str:
+    kind = node.type.replace("_", " ")
+    return kind if node.tool == "dbt" else f"{node.tool} {kind}"
+
+
+def _count(nodes: Sequence[AffectedNode]) -> str:
+    """Such as "2 models and 1 test"."""
+    kinds = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in Counter(map(_kind, nodes)).items()]
+    return " and ".join(filter(None, (", ".join(kinds[:-1]), kinds[-1])))
