@@ -187,6 +187,10 @@ class Catalog(_Part):
     nodes: dict[str, CatalogTable] | None
     sources: dict[str, CatalogTable] | None = None
 
+    def undated(self) -> Catalog:
+        """A copy that counts as older than any manifest."""
+        return Catalog(Metadata(), self.nodes, self.sources)
+
     def is_older_than(self, manifest: Manifest) -> bool:
         ours, theirs = self.metadata, manifest.metadata
         if ours.invocation_id and ours.invocation_id == theirs.invocation_id:

@@ -33,14 +33,9 @@ class _Part(NamedTuple):
 def both_sides(scope: Scope, code: str, sql: str, reach: Reach) -> tuple[tuple[Query, ...], tuple[Mention, ...]]:
     template = jinja.pieces(code)
     parts = None if reach.branches else _parts(scope, template)
-    if parts is not None:
-        # Text that is empty fits anywhere, so the side that writes more is tried first.
-        for side in sorted((True, False), key=lambda side: -sum(len(p.text or "") for p in parts if p.side is side)):
-            written = _line_up(parts, side, sql)
-            if written is None:
-                continue
-            if any(part.text is None and part.side is (not side) for part in parts):
-                break
+    if parts and (compiled := _compiled_side(parts, sql)):
+        side, written = compiled
+        if all(part.text is not None for part in parts if part.side is (not side)):
             other = "".join(written.get(i, part.text or "") for i, part in enumerate(parts) if part.side is not side)
             build, increment = (other, sql) if side else (sql, other)
             return (Query(build), Query(increment, "increment")), ()
@@ -72,6 +67,14 @@ def _parts(scope: Scope, template: list[jinja.Piece]) -> list[_Part] | None:
         elif kind in ("text", "value"):
             parts.append(_Part(body if kind == "text" else scope.value(body), side))
     return parts
+
+
+def _compiled_side(parts: list[_Part], sql: str) -> tuple[bool, dict[int, str]] | None:
+    fitting = [(side, written) for side in (True, False) if (written := _line_up(parts, side, sql)) is not None]
+    if len(fitting) == 2:  # a side with no text of its own fits anywhere
+        worded = {part.side for part in parts if part.text and part.text.strip()}
+        fitting = [fit for fit in fitting if fit[0] in worded]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _line_up(parts: list[_Part], side: bool, sql: str) -> dict[int, str] | None:

@@ -40,6 +40,16 @@ def dbt_nodes(
     return list(_Reader(manifest, ProjectFiles(root, manifest.metadata.project_name, cli_vars), catalog, earlier))
 
 
+def var_readers(manifest: Manifest, root: Path) -> set[str]:
+    """Ids of the nodes whose SQL depends on vars. A manifest does not hold their values."""
+    macros = Macros(manifest, ProjectFiles(root, manifest.metadata.project_name).project)
+    return {
+        key
+        for key, node in manifest.nodes.items()
+        if macros.reach("\n".join(jinja.tags(node.raw_code or "")), node.package_name, node.macros).vars
+    }
+
+
 def _type(node_id: str) -> str:
     return node_id.partition(".")[0]
 
@@ -169,8 +179,10 @@ class _Reader:
     def _read_sql(self, scope: Scope, code: str, reach: Reach, reads: Reads) -> None:
         resource = scope.resource
         sql: str | None = self._mask(own_sql(resource), code) if resource.compiled_code else None
-        if not sql and _type(scope.id) != "model" and not self._macros.is_overridden("ref", "source"):
-            sql = scope.render(code)  # `dbt run` compiles neither snapshots nor tests, and most are plain
+        # `dbt run` compiles neither snapshots nor tests, and nobody can compile an earlier revision for us.
+        out_of_reach = self._earlier or _type(scope.id) != "model"
+        if not sql and out_of_reach and not self._macros.is_overridden("ref", "source"):
+            sql = None if self._earlier and reach.vars else scope.render(code)
         if not sql:
             reads.doubt = NOT_COMPILED
         elif resource.settings.get("materialized") == "incremental" and (reach.branches or "is_incremental" in code):

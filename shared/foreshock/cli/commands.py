@@ -1,0 +1,46 @@
+"""The group of commands. Each lives in the module of its name, which loads only when it is used."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from foreshock.cli.output import print_error
+from foreshock.errors import ForeshockError
+
+_COMMANDS = ("impact", "check")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"foreshock.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ForeshockError as error:
+            print_error(str(error))
+            ctx.exit(2)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception:
+            # Python would exit 1, which a pipeline takes for a gate that has judged and failed.
+            import traceback
+
+            traceback.print_exc()
+            print_error("Foreshock itself failed, and nothing was checked. Please report the traceback above.")
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="foreshock", message="foreshock %(version)s")
+def main() -> None:
+    """Say what a schema change will break, before it reaches the warehouse.
+
+    Exit 0 is an answer or a passed gate, 1 a failed gate, 2 bad input or usage.
+    """

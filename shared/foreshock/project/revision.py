@@ -1,0 +1,132 @@
+"""One set of dbt artifacts, and the SQL that stands in where they hold none."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from foreshock.cache import STATE_FOLDER
+from foreshock.config import read_config
+from foreshock.errors import ForeshockError
+from foreshock.estate import Node
+from foreshock.readers.dbt import (
+    NOT_COMPILED,
+    dbt_nodes,
+    load_catalog,
+    load_manifest,
+    read_settings,
+    run_vars,
+    stale_files,
+)
+
+if TYPE_CHECKING:
+    from foreshock.store import Build, Environment
+
+
+class Revision:
+    """`earlier`: of another revision than the project's files. `built`: where the catalog is, if not beside it.
+
+    With `built`, the revision is taken as not yet run, so that no catalog describes its models.
+    """
+
+    def __init__(self, root: Path, manifest: Path, *, earlier: bool = False, built: Path | None = None) -> None:
+        self.root, self.path = root, manifest
+        self.manifest = load_manifest(manifest)
+        catalog = load_catalog((built or manifest.parent) / "catalog.json")
+        self.catalog_time = catalog.metadata.time if catalog else None
+        if catalog and built:
+            catalog = catalog.undated()
+        cli_vars = run_vars(manifest.parent, self.manifest)
+        self.nodes = dbt_nodes(self.manifest, root, catalog, cli_vars=cli_vars, earlier=earlier)
+
+    def lacks_sql(self) -> list[Node]:
+        return [node for node in self.nodes if node.doubt == NOT_COMPILED and not node.is_test]
+
+    def stale_files(self, sources: Iterable[str]) -> list[str]:
+        return stale_files(self.manifest, self.root, self.path.parent, sources)
+
+    def complete(self, sources: Iterable[str]) -> list[str]:
+        """Falls back on the baseline, and returns what the user should know of these artifacts."""
+        notes = []
+        if stale := self.stale_files(sources):
+            notes.append(
+                f"{some(stale)} changed since the manifest was written. Run `dbt compile` for a current answer."
+            )
+        self.borrow_recorded_sql()
+        if lacking := self.lacks_sql():
+            if not any(node.type == "model" and _has_sql(node) for node in self.nodes):
+                raise ForeshockError(
+                    f"{self.path} holds no compiled SQL, as after `dbt parse` or `dbt test`, "
+                    "and no run has recorded any. Run `dbt compile`."
+                )
+            notes.append(f"There is no compiled SQL for {some([node.name for node in lacking])}. Run `dbt compile`.")
+        return notes
+
+    def borrow_recorded_sql(self) -> None:
+        if self.lacks_sql():
+            for baseline in self.baselines():
+                self.borrow_sql({key: build.node for key, build in baseline.items()})
+
+    def borrow_sql(self, others: Mapping[str, Node]) -> None:
+        """Gives each node that has no SQL that of its twin, where the user wrote the same for both."""
+        twins = {
+            node.id: twin
+            for node in self.nodes
+            if node.doubt == NOT_COMPILED and (twin := others.get(node.id)) and twin.logic == node.logic
+            if _has_sql(twin)
+        }
+        if twins:
+            self.nodes = [
+                _also_known_as(_with_sql(node, twins.get(node.id)), others.get(node.id)) for node in self.nodes
+            ]
+
+    def baselines(self, *, production_first: bool = False) -> list[dict[str, Build]]:
+        """What each environment last built, with the environment of these artifacts before the others."""
+        if not (os.environ.get("FORESHOCK_STORE") or (self.root / STATE_FOLDER / "store.db").exists()):
+            return []
+        from foreshock.store import Store
+
+        store, project = Store.of_project(self.root), self.manifest.metadata.project_name or self._root_package()
+        preferred = store.environments(project, read_config(self.root).production) if production_first else []
+        relations = {node.id: node.relation for node in self.nodes if node.type == "model" and not node.is_inlined}
+        found = {environment: store.baseline(environment) for environment in store.environments(project)}
+
+        def rank(environment: Environment) -> tuple[bool, bool]:
+            ours = any(build.node.relation == relations.get(key) for key, build in found[environment].items())
+            return environment not in preferred, not ours
+
+        return [found[environment] for environment in sorted(found, key=rank) if found[environment]]
+
+    def _root_package(self) -> str:
+        return str(read_settings(self.root / "dbt_project.yml").get("name", ""))
+
+
+def some(names: Sequence[str]) -> str:
+    """Such as "a, b, c and 4 more"."""
+    shown = [*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else names
+    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+
+
+def _has_sql(node: Node) -> bool:
+    return any(query.role == "build" for query in node.queries)
+
+
+def _with_sql(node: Node, twin: Node | None) -> Node:
+    if twin is None:
+        return node
+    queries = [query for query in twin.queries if query.role != "hook"]
+    queries += (query for query in node.queries if query.role == "hook")
+    mentions = tuple(dict.fromkeys((*node.mentions, *twin.mentions)))
+    return replace(node, queries=tuple(queries), mentions=mentions, doubt=twin.doubt)
+
+
+def _also_known_as(node: Node, twin: Node | None) -> Node:
+    """Borrowed SQL names the tables of the target that it was compiled for."""
+    if twin is None or (twin.relation == node.relation and not twin.other_relations):
+        return node
+    names = dict.fromkeys((*node.other_relations, twin.relation, *twin.other_relations))
+    return replace(node, other_relations=tuple(name for name in names if name and name != node.relation))
