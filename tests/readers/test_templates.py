@@ -83,6 +83,7 @@ def test_a_hook_that_cannot_be_bound_doubts_only_what_it_names(tmp_path, hook, n
             "ab, M ef",
         ),
         ("{% for x in y %}{{ x }}{% endfor %} t{% if is_incremental() %}{{ var('n', 3) }}{% endif %}", "XY t", "XY t3"),
+        ("{{ config(meta={'a': {'b': '}}'}}) }}a{% if is_incremental() %}b{% endif %}", "a", "ab"),
         ("a{# {% if is_incremental() %} #}{% if is_incremental() %}b{% endif %}", "a", "ab"),
     ],
 )

@@ -90,7 +90,6 @@ class Resource(_Part):
     original_file_path: str | None = None
     patch_path: str | None = None
     checksum: Checksum | str | None = None
-    created_at: float | None = None
     description: str | None = None
     tags: list[str] | str | None = None
     meta: dict[Any, Any] | None = None

@@ -27,7 +27,7 @@ class RunMask:
     """Blanks the time and id of the invocation, keeping every position, so that equal SQL stays equal."""
 
     def __init__(self, metadata: Metadata) -> None:
-        self._invocation = metadata.invocation_id or ""
+        self._invocation = metadata.invocation_id if len(metadata.invocation_id or "") >= 32 else None
         self._now = re.compile(rf"'(?:{'|'.join(metadata.days_around())})([ T][\d:.]+)?")
 
     def __call__(self, sql: str, source_code: str = "") -> str:
@@ -35,7 +35,7 @@ class RunMask:
             written_by_user = match[0][1:] in source_code
             return match[0] if written_by_user else f"'{_STILL_TIME}{_zeroed(match[1] or '')}"
 
-        if len(self._invocation) >= 32:
+        if self._invocation and self._invocation in sql:
             sql = sql.replace(self._invocation, _zeroed(self._invocation))
         return self._now.sub(still, sql)
 

@@ -36,7 +36,7 @@ class Reads:
 
 def hooks(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for key in ("pre-hook", "pre_hook", "post-hook", "post_hook"):
-        for hook in as_list(settings.get(key)):
+        for hook in as_list(settings[key]) if settings.get(key) else ():
             sql = hook.get("sql") if isinstance(hook, dict) else getattr(hook, "sql", hook)
             if isinstance(sql, str) and sql.strip():
                 yield key.replace("_", "-"), sql

@@ -34,8 +34,9 @@ def with_lf(text: str) -> str:
 def has_checksum(content: bytes, checksum: str | None) -> bool:
     """Whether dbt would give this file that checksum, with either kind of line ending."""
     text = content.decode(errors="replace")
-    plain = with_lf(text.strip())
-    forms = (text.strip(), text, plain, plain.replace("\n", "\r\n"), " ".join(text.split()))
+    endings = (text, with_lf(text), with_lf(text).replace("\n", "\r\n"))
+    # Whether dbt strips or collapses white space first depends on its version and the kind of file.
+    forms = (*(form.strip() for form in endings), *endings, " ".join(text.split()))
     return any(sha256(form.encode()).hexdigest() == checksum for form in forms)
 
 
@@ -69,7 +70,7 @@ class ProjectFiles:
 
     def read(self, path: str, limit: int = -1) -> bytes | None:
         try:
-            with open(os.path.join(self.root, path), "rb") as file:
+            with open(os.path.join(self.root, path), "rb", buffering=0) as file:
                 return file.read(limit)
         except (OSError, ValueError):
             return None

@@ -9,10 +9,16 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_TAG = re.compile(
-    rf"""\{{(?:\#.*?\#\}}|\{{(?:[^'"}}]|{_STRING}|\}}(?!\}}))*\}}\}}|%(?:[^'"%]|{_STRING}|%(?!\}}))*%\}})""",
-    re.DOTALL,
-)
+
+
+def _expression(depth: int) -> str:
+    """Strings, and dicts to this depth, may hold the `}}` that would otherwise end the tag."""
+    nested = rf"|\{{{_expression(depth - 1)}\}}" if depth else ""
+    return rf"""[^'"{{}}]*(?:(?:{_STRING}{nested})[^'"{{}}]*)*"""
+
+
+_STATEMENT = rf"""[^'"%]*(?:(?:{_STRING}|%(?!\}}))[^'"%]*)*"""
+_TAG = re.compile(rf"\{{(?:#.*?#\}}|\{{{_expression(5)}\}}\}}|%{_STATEMENT}%\}})", re.DOTALL)
 STRING = re.compile(_STRING, re.DOTALL)
 _WORD = re.compile(r"[^\W\d][\w$]*")
 _QUOTED_NAME = re.compile(r'"([^"\n]+)"|`([^`\n]+)`')

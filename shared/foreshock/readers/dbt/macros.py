@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from foreshock.cache import digest
 from foreshock.readers.dbt import jinja
-from foreshock.readers.dbt.artifacts import Manifest
+from foreshock.readers.dbt.artifacts import GenericTest, Manifest
 from foreshock.readers.dbt.files import with_lf
 
 _CALL = re.compile(r"(?<![\w.])([\w.]+)\s*\(")
@@ -38,6 +38,7 @@ class Macros:
         self._project = project
         self._builtin = {"dbt", "dbt_postgres", "dbt_spark", f"dbt_{manifest.metadata.adapter_type}"}
         self._closures: dict[frozenset[str], Reach] = {}
+        self._tests: dict[tuple[str, str | None], Reach] = {}
         self._alone: dict[str, Reach] = {}
         self._own_names = {
             key.rpartition(".")[2] for key, macro in self._macros.items() if macro.package_name == project
@@ -58,11 +59,17 @@ class Macros:
         called.update(key for key in recorded if key in self._macros and self._is_named(key, code))
         below = self._closure(frozenset(called))
         own = _VAR.findall(code) if "var" in code else ()
-        return below._replace(
-            vars=tuple(sorted({*own, *below.vars})) if own else below.vars,
-            inspects=below.inspects or bool(_INSPECTS.search(code)),
-            queries=below.queries or bool(_QUERIES.search(code)),
-        )
+        inspects, queries = bool(_INSPECTS.search(code)), bool(_QUERIES.search(code))
+        if not (own or inspects or queries):
+            return below
+        names = tuple(sorted({*own, *below.vars}))
+        return below._replace(vars=names, inspects=below.inspects or inspects, queries=below.queries or queries)
+
+    def of_test(self, test: GenericTest, package: str | None) -> Reach:
+        key = (f"{test.namespace}.test_{test.name}()" if test.namespace else f"test_{test.name}()", package)
+        if key not in self._tests:
+            self._tests[key] = self.reach(*key)
+        return self._tests[key]
 
     def _is_named(self, macro_id: str, code: str) -> bool:
         _, package, name = macro_id.split(".", 2)

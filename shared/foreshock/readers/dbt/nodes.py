@@ -201,7 +201,7 @@ class _Reader:
             return self._node(scope, reads, **self._code(scope, reads))
         read_generic_test(scope, test, self._mask(own_sql(resource)) if resource.compiled_code else "", reads)
         table = self._tables.get(tested_table(scope) or "")
-        reach = scope.reach(f"{test.namespace}.test_{test.name}()" if test.namespace else f"test_{test.name}()")
+        reach = self._macros.of_test(test, resource.package_name)
         column = (resource.column_name or "").strip('"`')
         return self._node(
             scope,

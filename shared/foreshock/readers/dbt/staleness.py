@@ -78,7 +78,7 @@ class _Comparison:
         return inside == path or (self._files.root / self._files.packages_folder / inside.split("/")[0]).is_dir()
 
     def _differs(self, path: str, content: bytes, known: bool) -> bool:
-        if path.endswith(_YAML) or "/fixtures/" in path:
+        if path.endswith(_YAML) or ("/fixtures/" in path and not known):
             return self._yaml_differs(path, content)
         if path in self._macros:
             return _macros_differ(_text(content), self._macros[path])

@@ -61,7 +61,7 @@ def _built_in_columns(scope: Scope, test: GenericTest, table: str) -> list[tuple
     """The table and expression of all that one of dbt's own four tests reads. None for any other test."""
     if test.name not in _BUILT_IN or test.namespace not in (None, "dbt"):
         return None
-    if scope.macros.reach(f"test_{test.name}()", scope.resource.package_name).macros:
+    if scope.macros.of_test(test, scope.resource.package_name).macros:
         return None  # the project has its own version
     arguments = _arguments(scope, test)
     named = [(table, arguments.get("column_name"))]
