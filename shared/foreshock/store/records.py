@@ -6,6 +6,7 @@ from datetime import datetime
 
 import msgspec
 
+from foreshock.cache import digest
 from foreshock.errors import ForeshockError
 from foreshock.estate import Node
 from foreshock.models import AffectedNode
@@ -23,6 +24,11 @@ class Environment(msgspec.Struct, frozen=True):
     schema: str
     target: str
 
+    @property
+    def key(self) -> str:
+        # The target counts too: two targets often share their database's and schema's names, on different servers.
+        return digest(self.project, self.database.lower(), self.schema.lower(), self.target)
+
 
 class Build(msgspec.Struct, frozen=True):
     """A node as it was last built. It has no queries if no run ever recorded any."""
@@ -30,6 +36,8 @@ class Build(msgspec.Struct, frozen=True):
     node: Node
     run_id: str
     built_at: datetime
+    inputs: str = ""
+    """For SQL that only a real run can compile, a digest of the columns that it was compiled against."""
 
 
 class OpenBreak(msgspec.Struct, frozen=True):

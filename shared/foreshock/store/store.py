@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
@@ -13,7 +13,7 @@ import msgspec
 from sqlalchemy import Table, select
 from sqlalchemy.engine import URL, Connection
 
-from foreshock.cache import STATE_FOLDER, digest, state_folder
+from foreshock.cache import STATE_FOLDER, state_folder
 from foreshock.config import Production
 from foreshock.estate import Node
 from foreshock.models import AffectedNode
@@ -51,11 +51,17 @@ class Store:
         """What was last built, by node id."""
         queries = _selecting(tables.builds, environment, node_ids)
         rows = [row for query in queries for row in self._database.rows(query)]
-        return {row.node_id: Build(self._decode(row.node, Node), row.run_id, _aware(row.built_at)) for row in rows}
+        return {
+            row.node_id: Build(self._decode(row.node, Node), row.run_id, _aware(row.built_at), row.inputs)
+            for row in rows
+        }
 
-    def record(self, environment: Environment, nodes: Iterable[Node], run_id: str) -> None:
+    def record(
+        self, environment: Environment, nodes: Iterable[Node], run_id: str, inputs: Mapping[str, str] | None = None
+    ) -> None:
         """Note that these nodes were built. One without queries keeps the SQL that was recorded before."""
         built = {node.id: node for node in nodes}
+        inputs = dict(inputs or {})
         without_sql = [node.id for node in built.values() if not node.queries]
         with self._writing(environment) as connection:
             for query in _selecting(tables.builds, environment, without_sql):
@@ -63,14 +69,18 @@ class Store:
                     old, new = self._decode(row.node, Node), built[row.node_id]
                     if old.queries:
                         built[new.id] = msgspec.structs.replace(old, columns=new.columns, relation=new.relation)
-            rows = [{"node_id": node.id, "node": _encode(node)} for node in built.values()]
+                        inputs[new.id] = row.inputs
+            rows = [
+                {"node_id": node.id, "node": _encode(node), "inputs": inputs.get(node.id, "")}
+                for node in built.values()
+            ]
             _delete(connection, tables.builds, environment, built)
             _insert(connection, tables.builds, environment, rows, run_id=run_id, built_at=_now())
 
     def consumers(self, environment: Environment) -> list[Node]:
         """What other tools have published. Where two producers name one node, the later wins."""
         table = tables.consumers
-        query = select(table).where(table.c.environment == _key(environment)).order_by(table.c.published_at)
+        query = select(table).where(table.c.environment == environment.key).order_by(table.c.published_at)
         return list({row.node_id: self._decode(row.node, Node) for row in self._database.rows(query)}.values())
 
     def publish(self, environment: Environment, producer: str, nodes: Iterable[Node]) -> None:
@@ -78,7 +88,7 @@ class Store:
         table = tables.consumers
         rows = {node.id: {"node_id": node.id, "node": _encode(node)} for node in nodes}
         with self._writing(environment) as connection:
-            own = (table.c.environment == _key(environment)) & (table.c.producer == producer)
+            own = (table.c.environment == environment.key) & (table.c.producer == producer)
             connection.execute(table.delete().where(own))
             _insert(connection, table, environment, rows.values(), producer=producer, published_at=_now())
 
@@ -103,7 +113,7 @@ class Store:
 
     @contextmanager
     def _writing(self, environment: Environment) -> Iterator[Connection]:
-        table, key = tables.environments, _key(environment)
+        table, key = tables.environments, environment.key
         if self._root:
             with self._database.explaining_faults():
                 state_folder(self._root)
@@ -120,25 +130,20 @@ class Store:
             return msgspec.json.decode(text, type=kind)
 
 
-def _key(environment: Environment) -> str:
-    # The target counts too: two targets often share their database's and schema's names, on different servers.
-    return digest(environment.project, environment.database.lower(), environment.schema.lower(), environment.target)
-
-
 def _selecting(table: Table, environment: Environment, node_ids: Collection[str] | None) -> list[Any]:
-    query = select(table).where(table.c.environment == _key(environment))
+    query = select(table).where(table.c.environment == environment.key)
     return [query] if node_ids is None else [query.where(table.c.node_id.in_(ids)) for ids in _batches(node_ids)]
 
 
 def _delete(connection: Connection, table: Table, environment: Environment, node_ids: Collection[str]) -> None:
     for ids in _batches(node_ids):
-        connection.execute(table.delete().where((table.c.environment == _key(environment)) & table.c.node_id.in_(ids)))
+        connection.execute(table.delete().where((table.c.environment == environment.key) & table.c.node_id.in_(ids)))
 
 
 def _insert(
     connection: Connection, table: Table, environment: Environment, rows: Iterable[dict[str, Any]], **defaults: Any
 ) -> None:
-    key = _key(environment)
+    key = environment.key
     if values := [{"environment": key, **defaults, **row} for row in rows]:
         connection.execute(table.insert(), values)
 

@@ -23,6 +23,7 @@ builds = Table(
     Column("environment", String(32), ForeignKey(environments.c.id), primary_key=True),
     Column("node_id", Text, primary_key=True),
     Column("node", Text, nullable=False),
+    Column("inputs", Text, nullable=False),
     Column("run_id", Text, nullable=False),
     Column("built_at", DateTime, nullable=False),
 )

@@ -1,0 +1,112 @@
+"""One dbt run: the check at its start, and the record at its end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from dbt_foreshock import internals, messages
+from dbt_foreshock.project import Project
+from dbt_foreshock.warehouse import Warehouse
+from foreshock.cache import Cache
+from foreshock.config import Config, read_config
+from foreshock.errors import ForeshockError
+from foreshock.estate import Node, Query
+from foreshock.gate import Decision, Memory, Run, decide
+from foreshock.gate.run import Columns, inlined_inputs, inputs_digest, stored_inputs
+from foreshock.readers.dbt.compiled import own_sql
+from foreshock.store import Environment, Store, StoreError
+
+
+class Hook:
+    def __init__(self, context: dict[str, Any], mode: str) -> None:
+        self._context, self._mode = context, mode
+        self._dbt = internals.Invocation(context)
+        self._project = Project(self._dbt)
+        config, credentials = self._dbt.config, self._dbt.config.credentials
+        self._here = Environment(
+            config.project_name, credentials.database or "", credentials.schema, config.target_name
+        )
+        self._checked: tuple[Run, Decision] | None = None
+        self._store_fault = ""
+
+    def start(self) -> str:
+        """The report if the run must stop, and otherwise nothing."""
+        reach = self._project.within_reach()
+        memory = self._recall(reach)
+        everything = self._project.everything()
+        run = self._project.run(everything if memory.has_consumers else reach)
+        cache = Cache(self._project.root)
+        decision = self._dbt.on_own_connection(lambda: decide(run, memory, cache))
+        cache.save()
+        if decision.stops and self._mode == "fail" and self._dbt.can_stop:
+            return messages.stopped(decision)
+        outside = {node.id for node in memory.consumers}
+        decision.mended |= {key: [] for key in memory.open_breaks if key not in everything and key not in outside}
+        self._checked = run, decision
+        self._say(messages.going_ahead(decision, self._mode), loudly=bool(decision.stops))
+        return ""
+
+    def _recall(self, node_ids: set[str]) -> Memory:
+        try:
+            config = read_config(self._project.root)
+        except ForeshockError as error:
+            self._say(f"Foreshock: {error}. Checking with the default settings.", loudly=True)
+            config = Config()
+        try:
+            return Memory.recall(Store.of_project(self._project.root), self._here, config.production, node_ids)
+        except StoreError as error:
+            self._store_fault = str(error)
+            self._say(f"Foreshock: {error} Checking without the baseline and outside consumers.", loudly=True)
+            return Memory(self._here)
+
+    def end(self, results: Iterable[Any]) -> None:
+        if not self._checked:
+            return
+        run, decision = self._checked
+        ended = {result.node.unique_id: result for result in results}
+        built = {key: ended[key].node for key in run.written if key in ended and ended[key].status == "success"}
+        worked = {key for key, result in ended.items() if result.status in ("success", "pass", "warn", "fail")}
+        opened = [node for node in decision.failing if node.id in ended and ended[node.id].status == "error"]
+        opened += (node for node in decision.stops if built.keys() & decision.causes[node.id] and node.id not in worked)
+        closed = worked | {key for key, needed in decision.mended.items() if built.keys() >= set(needed)}
+        nodes, inputs = self._dbt.on_own_connection(lambda: self._as_built(run, built))
+        try:
+            store = Store.of_project(self._project.root)
+            if nodes:
+                store.record(self._here, nodes, self._dbt.run_id, inputs)
+            if opened or (closed := closed & store.open_breaks(self._here).keys()):
+                store.update_breaks(self._here, opened, closed, self._dbt.run_id)
+        except StoreError as error:
+            cause = "" if str(error) == self._store_fault else f" {error}"
+            self._say(f"Foreshock: this run was not recorded.{cause}", loudly=True)
+
+    def _as_built(self, run: Run, built: dict[str, Any]) -> tuple[list[Node], dict[str, str]]:
+        """The nodes to record, and the digests of the inputs of those that only dbt could compile."""
+        self._dbt.forget_relations()
+        warehouse = Warehouse(self._dbt)
+        warehouse.stored(built)
+
+        def columns_of(node_id: str) -> Columns | None:
+            stored = None if run.estate.nodes[node_id].is_inlined else warehouse.stored([node_id]).get(node_id)
+            return stored.columns if stored else None
+
+        partial = self._dbt.flag("EMPTY") or self._dbt.flag("sample")
+        nodes, inputs = [], {}
+        for key, resource in built.items():
+            node = run.estate.nodes[key]
+            node = replace(node, queries=(), logic="") if partial else self._project.compile(node, columns_of)
+            sql = own_sql(resource) if node.doubt and not partial else ""
+            if sql and resource.language == "sql":
+                node = replace(node, queries=(Query(self._project.mask(sql, resource.raw_code)), *node.queries))
+                node = replace(node, doubt=None)
+                warehouse.stored(stored_inputs(run.estate, key))
+                inputs[key] = inputs_digest(run.estate, key, columns_of)
+            nodes.append(replace(node, columns=columns_of(key), columns_current=True))
+        inlined = {each for key in built for each in inlined_inputs(run.estate, key)} if not partial else ()
+        return nodes + [self._project.compile(run.estate.nodes[key], columns_of) for key in inlined], inputs
+
+    def _say(self, text: str, *, loudly: bool = False) -> None:
+        internals.say(self._context, text, loudly=loudly)

@@ -1,0 +1,55 @@
+"""The verdict on a run, as plain data."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+import msgspec
+
+from foreshock.models import AffectedNode, Change
+
+
+class Concern(Enum):
+    """What is worth a warning, in the order in which they are shown."""
+
+    PRODUCTION = "production"
+    OUTSIDE_LATER = "outside_later"
+    FIX_NOT_SELECTED = "fix_not_selected"
+    VIEW_DROPPED = "view_dropped"
+    VIEW_INVALID = "view_invalid"
+    SEED = "seed"
+    ABANDONED = "abandoned"
+    TEST = "test"
+    OLDER = "older"
+    UNPROVEN = "unproven"
+    DRIFTS = "drifts"
+
+
+class Caution(msgspec.Struct, frozen=True):
+    concern: Concern
+    nodes: list[AffectedNode]
+    select: list[str] = []
+    """Selectors of the run that would settle it."""
+
+
+class Decision(msgspec.Struct, kw_only=True):
+    written: int
+    """How many relations the run writes."""
+    changes: list[Change] = []
+    stops: list[AffectedNode] = []
+    """What the run would break. It may go ahead only if there is nothing here."""
+    blocked: list[AffectedNode] = []
+    causes: dict[str, list[str]] = {}
+    """For each node that the run would break, the selected nodes that do it."""
+    exclude: list[str] = []
+    """Selectors that, left out, let the rest of the run go ahead."""
+    failing: list[AffectedNode] = []
+    """Selected nodes that will fail whatever else is built."""
+    cautions: list[Caution] = []
+    notes: list[str] = []
+    mended: dict[str, list[str]] = {}
+    """Open breaks that are over once the listed nodes are built."""
+
+    def warn(self, concern: Concern, nodes: list[AffectedNode], select: list[str] | None = None) -> None:
+        if nodes:
+            self.cautions.append(Caution(concern, nodes, select or []))

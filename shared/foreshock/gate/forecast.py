@@ -1,0 +1,132 @@
+"""The two futures of a run: the warehouse as it leaves it, and as it will be once every model is rebuilt."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from foreshock.estate import Estate, Node
+from foreshock.gate.run import ColumnsOf, Run, inlined_inputs, is_built
+from foreshock.gate.tables import Tables
+from foreshock.impact import Outcome, World, compare
+from foreshock.impact.views import ViewRule, view_rule
+from foreshock.models import Evidence, Verdict
+from foreshock.sql import Scopes
+
+_Prepare = Callable[[Node, ColumnsOf], Node]
+
+
+@dataclass
+class Future:
+    before: World
+    after: Estate
+    prepare: _Prepare
+    edited: Collection[str]
+    rebuilt: Collection[str] | None = None
+    reached: set[str] = field(default_factory=set)
+    """The nodes that the change led us to bind."""
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        def prepare(node: Node, columns_of: ColumnsOf) -> Node:
+            self.reached.add(node.id)
+            return self.prepare(node, columns_of)
+
+        return compare(self.before, self.after, list(self.edited), prepare=prepare, rebuilt=self.rebuilt)
+
+    def having(self, verdict: Verdict) -> list[str]:
+        return [node_id for node_id, finding in self.outcome.findings.items() if finding.verdict is verdict]
+
+    def faults(self, node_id: str) -> list[Evidence]:
+        return self.outcome.after.faults(node_id)
+
+    def causes(self, node_id: str) -> set[str]:
+        """The other edited nodes that make this one fail."""
+        finding = self.outcome.findings.get(node_id)
+        if not finding or finding.verdict is not Verdict.BREAKS:
+            return set()
+        others = set(finding.causes) - {node_id}
+        if others and node_id in self.edited:
+            alone = Future(self.before, self.after, self.prepare, [node_id], {node_id})
+            if len(self.faults(node_id)) <= len(own := alone.faults(node_id)) and self._same(node_id, own):
+                return set()
+        return others
+
+    def _same(self, node_id: str, own: list[Evidence]) -> bool:
+        places = {(fault.file, fault.line, fault.span) for fault in own}
+        return all((fault.file, fault.line, fault.span) in places for fault in self.faults(node_id))
+
+
+class Forecast:
+    def __init__(self, run: Run, estate: Estate, tables: Tables, scopes: Scopes) -> None:
+        self._run, self._estate, self._tables, self._scopes = run, estate, tables, scopes
+        self._written = set(run.written)
+        inlined = {each for node_id in self._written for each in inlined_inputs(estate, node_id)}
+        inlined.update(node_id for node_id in run.selected if estate.nodes[node_id].is_inlined)
+        self._edited = self._written | {node_id for node_id in inlined if tables.is_edited(node_id)}
+
+    def selection_alone(self, also: Iterable[str]) -> Future:
+        """Only what the run builds, and `also`. Most runs change nothing, and this is then all that we compile."""
+        return self._left(self._tables.fetch({*self._edited, *also}), set())
+
+    def left_by_run(self, changed: Collection[str], also: Iterable[str]) -> Future:
+        """What is not rebuilt keeps its columns and its deployed SQL, but a view may pass a change on."""
+        below = self._estate.downstream(changed)
+        wanted = self._tables.fetch({*self._edited, *below, *also})
+        return self._left(wanted, {each for each in below if self.view_rule(each) not in (None, ViewRule.CASCADE)})
+
+    def _left(self, node_ids: set[str], passing: set[str]) -> Future:
+        tables, selected = self._tables, self._run.selected
+
+        def prepare(node: Node, columns_of: ColumnsOf) -> Node:
+            current = node.id in selected or node.is_inlined
+            return (tables.current_sql if current else tables.deployed_sql)(node, columns_of)
+
+        def as_deployed(node: Node, columns_of: ColumnsOf) -> Node:
+            return tables.deployed_sql(node, columns_of) if node.id in self._edited else prepare(node, columns_of)
+
+        before = self._part(map(tables.pinned, node_ids))
+        after = before.replacing(map(tables.rebuilt, self._edited))
+        world = World(before, self._scopes, prepare=as_deployed)
+        return Future(world, after, prepare, self._edited, self._edited | passing)
+
+    def once_rebuilt(self, changed: Collection[str], suspects: Collection[str] = ()) -> Future:
+        """Every consumer has the project's SQL on both sides, so only what `changed` does is new.
+
+        Other parents keep their live columns, which is quick. Those above `suspects` follow the project as well.
+        """
+        tables, estate = self._tables, self._estate
+        below = set(estate.downstream(changed))
+        # What the run itself reads is not rebuilt first.
+        predicted = below | (set(estate.upstream(suspects)) - set(estate.upstream(changed)))
+        node_ids = tables.fetch(predicted)
+        after = self._part((tables.rebuilt if each in predicted else tables.pinned)(each) for each in node_ids)
+
+        def prepare(node: Node, columns_of: ColumnsOf) -> Node:
+            return (tables.deployed_sql if node.id in changed else tables.current_sql)(node, columns_of)
+
+        before = World(after.replacing(map(tables.pinned, changed)), self._scopes, prepare=prepare)
+        return Future(before, after, tables.current_sql, changed)
+
+    def as_project_stands(self, node_ids: Collection[str]) -> World:
+        needed = self._tables.fetch(self._estate.upstream(node_ids))
+        return World(self._part(map(self._tables.rebuilt, needed)), self._scopes, prepare=self._tables.current_sql)
+
+    def changed(self, future: Future) -> set[str]:
+        """The edited nodes whose columns or logic the run changes. One that fails changes nothing."""
+        found = {change.id for change in future.outcome.changes}
+        found.update(each for each in future.having(Verdict.UNPROVEN) if self._tables.is_edited(each) is not False)
+        nodes = self._estate.nodes
+        return {each for each in found & self._edited if nodes[each].is_inlined or not future.faults(each)}
+
+    def view_rule(self, node_id: str) -> ViewRule | None:
+        """The rule for a view that is deployed in this target, and that the run does not rebuild."""
+        node = self._estate.nodes[node_id]
+        own = self._tables.own(node_id) if is_built(node) and node_id not in self._written else None
+        return view_rule(node.dialect, bound=node_id not in self._run.unbound_views) if own and own.is_view else None
+
+    def _part(self, nodes: Iterable[Node]) -> Estate:
+        # In the project's order, so that reports do not vary from run to run.
+        chosen = {node.id: node for node in nodes}
+        return Estate((chosen[each] for each in self._estate.nodes if each in chosen), self._estate.root)

@@ -1,0 +1,334 @@
+"""The table of decisions, without dbt. The warehouse is a real DuckDB, in which the deployed SQL was run."""
+
+import re
+from datetime import datetime
+
+import duckdb
+import pytest
+from msgspec.structs import replace
+
+from dbt_foreshock import messages
+from dbt_foreshock.setting import read_mode
+from foreshock.estate import Column, Doubt, Estate, Node, Query, Use
+from foreshock.gate import Concern, Memory, Run, Stored, decide
+from foreshock.store import Build, Environment, OpenBreak
+
+DEV = Environment("shop", "lake", "dev", "dev")
+PROD = Environment("shop", "lake", "prod", "prod")
+STAGING = "select id, status, amount from dev.raw"
+NO_STATUS = "select id, amount from dev.raw"
+RENAMED = "select id, status as state, amount from dev.raw"
+
+
+def key(name):
+    return f"{'source' if name == 'raw' else 'model'}.shop.{name}"
+
+
+class Shop:
+    """Models are built in the order given. `kinds` holds materializations, or an `on_schema_change`."""
+
+    def __init__(self, kinds=None, dialect="duckdb", **deployed):
+        self.kinds, self.dialect, self.deployed = kinds or {}, dialect, {"stg": STAGING, **deployed}
+        self.compiled, self.extra = set(), []
+        database = duckdb.connect()
+        database.sql("create schema dev; create table dev.raw as select 1 as id, 'paid' as status, 5 as amount")
+        for name, sql in self.deployed.items():
+            database.sql(f"create table dev.{name} as {sql}")
+        self.live = {
+            key(name): Stored(
+                tuple(Column(*row[:2]) for row in database.sql(f"describe dev.{name}").fetchall()),
+                is_view=self.kinds.get(name) == "view",
+            )
+            for name in ("raw", *self.deployed)
+        }
+        self.memory = Memory(DEV)
+
+    def node(self, name, sql):
+        kind = self.kinds.get(name, "table")
+        rule = None if kind in ("table", "view") else kind
+        return Node(
+            id=key(name),
+            name=name,
+            tool="dbt",
+            type="model",
+            file=f"{name}.sql",
+            relation=("dev", name),
+            parents=tuple(map(key, dict.fromkeys(re.findall(r"dev\.(\w+)", sql)))),
+            materialization="incremental" if rule else kind,
+            on_schema_change=rule,
+            dialect=self.dialect,
+            source_code=sql,
+            logic=sql,
+        )
+
+    def recorded(self):
+        for name, sql in self.deployed.items():
+            node = replace(self.node(name, sql), queries=(Query(sql),), columns=self.live[key(name)].columns)
+            self.memory.builds[node.id] = Build(node, "run", datetime.min)
+        return self
+
+    def stored(self, node_ids):
+        return {each: self.live[each] for each in node_ids if each in self.live}
+
+    def compile(self, node, columns_of):
+        if node.type != "model":
+            return node
+        self.compiled.add(node.name)
+        if "run_query" in node.source_code:
+            return replace(node, doubt=Doubt("it queries the warehouse", "check it"))
+        return replace(node, queries=(Query(node.source_code),))
+
+    def run(self, select="stg", fresh="", **edits):
+        raw = Node(id=key("raw"), name="raw", tool="dbt", type="source", relation=("dev", "raw"))
+        models = [self.node(name, sql) for name, sql in {**self.deployed, **edits}.items() if sql]
+        estate = Estate([raw, *models, *self.extra])
+        selected = frozenset(node.id for node in estate.nodes.values() if node.name in select.split())
+        self.decision = decide(Run(estate, selected, self, frozenset(map(key, fresh.split()))), self.memory)
+        found = {"stops": self.decision.stops, "failing": self.decision.failing}
+        for caution in self.decision.cautions:
+            found[caution.concern] = [*found.get(caution.concern, ()), *caution.nodes]
+        return {kind: " ".join(sorted(node.name for node in nodes)) for kind, nodes in found.items() if nodes}
+
+
+@pytest.fixture(params=["first run", "with a baseline"])
+def shop(request):
+    return lambda *arguments, **sql: (
+        Shop(*arguments, **sql) if request.param == "first run" else Shop(*arguments, **sql).recorded()
+    )
+
+
+def task(table="model.shop.stg", sql="select status from prod.stg"):
+    return Node(
+        id="task.load",
+        name="load",
+        tool="airflow",
+        type="task",
+        parents=(table,),
+        queries=(Query(sql),),
+        dialect="duckdb",
+    )
+
+
+@pytest.mark.parametrize("select", ["stg", "stg mart", "stg wide mart"])
+def test_a_break_stops_the_run_whatever_is_selected(shop, select):
+    project = shop(wide="select * from dev.stg", mart="select id from dev.wide where status = 'paid'")
+    assert project.run(select, stg=NO_STATUS) == {"stops": "mart"}
+    assert project.decision.exclude == ["stg+"]
+
+
+def test_an_unchanged_model_compiles_no_reader(shop):
+    project = shop(mart="select status from dev.stg")
+    assert project.run() == {}
+    assert project.compiled == {"stg"}
+
+
+def test_harmless_edits_get_one_line(shop):
+    project = shop(wide="select * from dev.stg", mart="select id from dev.wide")
+    assert project.run(stg="select id, status, amount, 1 as extra from dev.raw") == {}
+    assert project.run(stg=NO_STATUS) == {}
+    assert (
+        messages.going_ahead(project.decision, "fail")
+        == "Foreshock: checked 1 relation (drop stg.status), nothing breaks."
+    )
+
+
+def test_a_fix_that_is_not_selected_warns_with_the_wider_selection(shop):
+    project = shop(mart="select status from dev.stg")
+    assert project.run(stg=RENAMED, mart="select state as status from dev.stg") == {Concern.FIX_NOT_SELECTED: "mart"}
+    assert project.decision.cautions[0].select == ["stg+"]
+    assert project.run("stg mart", stg=RENAMED, mart="select state as status from dev.stg") == {}
+
+
+def test_a_consumer_that_gave_up_the_column_has_its_fix_in_the_project(shop):
+    project = shop(mart="select id, status from dev.stg")
+    assert project.run(stg=NO_STATUS, mart="select id from dev.stg") == {Concern.FIX_NOT_SELECTED: "mart"}
+
+
+def test_two_sides_of_a_union_can_be_run_one_at_a_time(shop):
+    project = shop(other=STAGING, stacked="select * from dev.stg union all select * from dev.other")
+    assert project.run(stg=NO_STATUS, other=NO_STATUS) == {Concern.FIX_NOT_SELECTED: "stacked"}
+    assert project.decision.cautions[0].select == ["stg+", "other+"]
+    assert project.run(stg=NO_STATUS) == {"stops": "stacked"}
+
+
+@pytest.mark.parametrize("kind", ["table", "sync_all_columns"])
+@pytest.mark.parametrize("select", ["stg", "stg wide"])
+def test_an_edit_to_an_unselected_model_is_not_blamed_on_the_run(shop, kind, select):
+    project = shop(
+        {"middle": kind},
+        middle="select * from dev.stg",
+        wide="select * from dev.middle",
+        mart="select status from dev.wide",
+    )
+    found = project.run(select, stg="select *, 1 as extra from dev.raw", middle="select id from dev.stg")
+    assert "stops" not in found
+
+
+def test_a_break_is_seen_behind_another_parent_that_is_not_built_yet(shop):
+    join = "from dev.stg s join dev.other o on s.id = o.id"
+    project = shop(other="select id from dev.raw", wide=f"select s.* {join}", mart="select status from dev.wide")
+    found = project.run(stg=NO_STATUS, other="select id, 1 as tax from dev.raw", wide=f"select s.*, o.tax {join}")
+    assert found["stops"] == "mart"
+
+
+def test_a_model_that_fails_by_itself_is_reported_and_stops_nothing(shop):
+    project = shop(mart="select status from dev.stg")
+    project.live[key("raw")] = Stored((Column("id"), Column("amount")))
+    assert project.run("stg mart") == {"failing": "stg"}
+
+
+def test_a_typo_below_a_change_is_its_own_fault(shop):
+    project = shop(mart="select status from dev.stg")
+    assert project.run("stg mart", stg=RENAMED, mart="select stat from dev.stg") == {"failing": "mart"}
+
+
+def test_selected_models_see_the_warehouse_as_the_run_leaves_it(shop):
+    edits = {"stg": "select *, 1 as extra from dev.raw", "mart": "select extra from dev.wide"}
+    models = {"wide": "select * from dev.stg", "mart": "select id from dev.wide"}
+    project = shop(**models)
+    assert project.run("stg mart", **edits) == {"failing": "mart"}
+    assert "--select +mart" in project.decision.notes[0]
+    assert shop({"wide": "view"}, **models).run("stg mart", **edits) == {}
+
+
+def test_older_breakage_warns_and_does_not_hide_a_new_break(shop):
+    project = shop(mart="select id, status from dev.stg")
+    assert project.run(stg=NO_STATUS, mart="select gone from dev.stg") == {Concern.OLDER: "mart"}
+    assert project.run(stg=NO_STATUS, mart="select gone, status from dev.stg") == {"stops": "mart"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "fresh", "expected"),
+    [
+        ("ignore", "", {"failing": "stg"}),
+        ("fail", "", {"failing": "stg"}),
+        ("append_new_columns", "", {Concern.DRIFTS: "mart"}),
+        ("sync_all_columns", "", {"stops": "mart"}),
+        ("append_new_columns", "stg", {"stops": "mart"}),
+    ],
+)
+def test_on_schema_change_applies_unless_the_table_is_refreshed(shop, rule, fresh, expected):
+    assert shop({"stg": rule}, mart="select status from dev.stg").run(fresh=fresh, stg=NO_STATUS) == expected
+
+
+def test_an_incremental_consumer_breaks_unless_it_is_refreshed(shop):
+    project = shop({"log": "ignore"}, log="select * from dev.stg")
+    assert project.run(stg=NO_STATUS) == {"stops": "log"}
+    assert project.run("stg log", stg=NO_STATUS) == {"stops": "log"}
+    assert project.run("stg log", fresh="stg log", stg=NO_STATUS) == {}
+
+
+def test_only_a_selected_test_stops_the_run(shop):
+    project = shop()
+    uses = (Use(key("stg"), "status", "not_null test"),)
+    project.extra = [Node(id="test.shop.t", name="t", tool="dbt", type="test", parents=(key("stg"),), uses=uses)]
+    assert project.run(stg=NO_STATUS) == {Concern.TEST: "t"}
+    assert project.run("stg t", stg=NO_STATUS) == {"stops": "t"}
+
+
+def test_drift_is_seen_against_the_baseline():
+    project = Shop(mart="select amount from dev.stg", ids="select id from dev.stg").recorded()
+    assert project.run(stg="select id, status, amount * 2 as amount from dev.raw") == {Concern.DRIFTS: "mart"}
+
+
+def test_a_consumer_that_cannot_be_compiled_is_unproven_only_below_a_change(shop):
+    project = shop(mart="select status from dev.stg -- run_query")
+    assert project.run("stg") == {}
+    assert project.run(stg=NO_STATUS) == {Concern.UNPROVEN: "mart"}
+
+
+def test_an_absent_model_has_the_columns_of_productions_record():
+    project = Shop(mart="select status from dev.stg").recorded()
+    project.memory.production_builds, project.memory.builds = project.memory.builds, {}
+    del project.live[key("stg")], project.live[key("mart")]
+    assert project.run(stg=NO_STATUS) == {"stops": "mart"}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "edit", "expected"),
+    [
+        ("postgres", STAGING, {Concern.VIEW_DROPPED: "top wide"}),
+        ("snowflake", "select *, 1 as extra from dev.raw", {Concern.VIEW_INVALID: "top wide"}),
+        ("databricks", "select *, 1 as extra from dev.raw", {}),
+        ("databricks", NO_STATUS, {Concern.VIEW_INVALID: "top wide"}),
+        ("duckdb", NO_STATUS, {}),
+    ],
+)
+def test_views_follow_their_warehouses_rule(dialect, edit, expected):
+    views = {"wide": "view", "top": "view"}
+    project = Shop(views, dialect, wide="select * from dev.stg", top="select id from dev.wide")
+    if dialect == "snowflake":
+        upper = {each: tuple(Column(c.name.upper()) for c in stored.columns) for each, stored in project.live.items()}
+        project.live = {each: stored._replace(columns=upper[each]) for each, stored in project.live.items()}
+    assert project.run(stg=edit) == expected
+    assert [caution.select for caution in project.decision.cautions] == [["wide", "top"]] * bool(expected)
+
+
+def test_a_selected_reader_of_a_dropped_view_stops_the_run():
+    project = Shop({"wide": "view"}, "postgres", wide="select * from dev.stg", mart="select id from dev.wide")
+    assert project.run("stg mart") == {"stops": "mart", Concern.VIEW_DROPPED: "wide"}
+    assert project.run("stg wide mart") == {}
+
+
+@pytest.mark.parametrize("table", ["model.shop.stg", "dev.stg"])
+def test_an_outside_consumer_of_the_relation_stops_the_run(shop, table):
+    project = shop()
+    project.memory.consumers = [task(table, "select status from dev.stg")]
+    assert project.run(stg=NO_STATUS) == {"stops": "load"}
+    assert project.run(stg="select id, status from dev.raw") == {}
+
+
+def test_an_outside_consumer_further_down_only_warns(shop):
+    project = shop(wide="select * from dev.stg")
+    project.memory.consumers = [task("model.shop.wide", "select status from dev.wide")]
+    assert project.run(stg=NO_STATUS) == {Concern.OUTSIDE_LATER: "load"}
+
+
+@pytest.mark.parametrize("table", ["model.shop.stg", "prod.stg"])
+def test_a_consumer_of_productions_copy_only_warns(shop, table):
+    project = shop()
+    project.memory.production, project.memory.production_consumers = PROD, [task(table)]
+    assert project.run(stg=NO_STATUS) == {Concern.PRODUCTION: "load"}
+
+
+def test_consumers_that_match_no_model_are_pointed_out(shop):
+    project = shop()
+    project.memory.consumers = [task("elsewhere.stg")]
+    assert project.run(stg=NO_STATUS) == {}
+    assert "production:" in project.decision.notes[0]
+
+
+@pytest.mark.parametrize("table", ["model.shop.old", "dev.old"])
+def test_readers_of_a_removed_model_are_blocked(table):
+    project = Shop(old="select id from dev.stg").recorded()
+    project.memory.consumers = [task(table, "select id from dev.old")]
+    assert project.run(old=None) == {Concern.ABANDONED: "load"}
+
+
+def test_an_open_break_is_repeated_until_it_is_mended(shop):
+    project = shop(mart="select status from dev.stg")
+    project.run(stg=NO_STATUS)
+    project.memory.open_breaks = {key("mart"): OpenBreak(project.decision.stops[0], "run", datetime.min)}
+    project.live[key("stg")] = Stored((Column("id", "INTEGER"), Column("amount", "INTEGER")))
+    assert project.run(stg=NO_STATUS) == {Concern.OLDER: "mart"}
+    assert project.decision.mended == {}
+    project.run()
+    assert project.decision.mended == {key("mart"): [key("stg")]}
+
+
+@pytest.mark.parametrize(
+    ("command_line", "environment", "project", "mode", "complains"),
+    [
+        (None, "", None, "fail", False),
+        (None, " WARN ", "off", "warn", False),
+        ("fail", "off", None, "fail", False),
+        (None, "", False, "off", False),
+        (None, "of", "off", "fail", True),
+        (None, "", True, "fail", True),
+        (None, "", 0, "fail", True),
+    ],
+)
+def test_a_bad_mode_never_opens_the_gate(monkeypatch, command_line, environment, project, mode, complains):
+    monkeypatch.setenv("FORESHOCK_ON_BREAK", environment)
+    found, complaint = read_mode(command_line, project)
+    assert (found, bool(complaint)) == (mode, complains)
