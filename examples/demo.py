@@ -61,7 +61,7 @@ class Demo:
         heading("2. A harmless edit", "We add a column to stg_orders. Foreshock says one line, and dbt goes on.")
         self.edit(STG_ORDERS, "is_gift,", "is_gift,\n        shipping_cents = 0 as ships_free,")
         output = self.dbt("run", "--select", "stg_orders")
-        expect("Foreshock" in output, "Foreshock did not check the run")
+        expect("Foreshock: checked" in output, "Foreshock did not check the run")
         expect("ships_free" in self.live_columns(), "the new column was not built")
 
     def breaking_edit(self) -> None:

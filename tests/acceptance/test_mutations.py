@@ -43,7 +43,7 @@ class Trial:
         failures = self.failures(number)
 
         assert run.stopped == bool(failures), f"{mutation}: the models that really fail are {sorted(failures)}"
-        assert "Foreshock" in run.output
+        assert run.judged
         for id in failures:
             assert id.split(".")[2] in run.output, f"{mutation}: {id} fails, and is not named"
 

@@ -27,7 +27,7 @@ def test_a_rename_with_its_fixes_passes_with_one_model_per_process(production, c
     for model in ("stg_orders", "orders", "open_orders", "revenue"):
         run = project.dbt("run", "--target", "prod", "-s", model).ok()
         assert run.names("success") == {model}
-        assert "Foreshock" in run.output
+        assert run.judged
 
     assert project.columns("orders", schema="prod") == ["order_id", "order_status", "amount"]
     assert project.sql("select revenue from prod.revenue") == [(20,)]
@@ -51,6 +51,6 @@ def test_adding_a_column_and_using_it_passes_in_an_empty_schema_under_defer(prod
 
     run = project.dbt("run", "-s", "orders", "open_orders", "--defer", "--state", "state").ok()
 
-    assert "Foreshock" in run.output
+    assert run.judged
     assert project.columns("open_orders") == ["order_id", "amount", "tax"]
     assert project.columns("stg_orders") == []

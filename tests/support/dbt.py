@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -57,6 +58,11 @@ class Run:
     def stopped(self):
         """dbt gave up before any node. A project that does not parse does so too, so check the output as well."""
         return self.code == 2 and not self.statuses
+
+    @property
+    def judged(self):
+        """The hook reached a decision. When it fails instead, it lets dbt run, which looks like a pass."""
+        return bool(re.search(r"Foreshock( stopped this run|: checked|: \d+ selected|: this run will)", self.output))
 
     def ok(self):
         assert self.code == 0, self.output
