@@ -29,11 +29,11 @@ class Estate:
 
     def upstream(self, node_ids: Iterable[str]) -> list[str]:
         """These nodes and all that they depend on, in build order."""
-        return list(_depth_first(node_ids, self.parents))
+        return list(depth_first(node_ids, self.parents))
 
     def downstream(self, node_ids: Iterable[str]) -> list[str]:
         """These nodes and all that depend on them, in build order."""
-        return list(_depth_first(node_ids, self.children))[::-1]
+        return list(depth_first(node_ids, self.children))[::-1]
 
     def table_read_by(self, reader: Node, name: TableName) -> str | None:
         """The node that `name` means in the reader's SQL. What the reader declares wins over other matches."""
@@ -83,7 +83,7 @@ def nearest_matches(name: str, known: Iterable[str]) -> str:
     return f" Nearest: {', '.join(spelled[match] for match in close)}." if close else ""
 
 
-def _depth_first(starts: Iterable[str], neighbours: Callable[[str], Sequence[str]]) -> Iterator[str]:
+def depth_first(starts: Iterable[str], neighbours: Callable[[str], Sequence[str]]) -> Iterator[str]:
     """Each node after all that it leads to. Safe against cycles and long chains."""
     seen: set[str] = set()
     stack: list[tuple[str, Iterator[str]]] = [("", iter(starts))]

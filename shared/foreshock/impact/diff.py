@@ -1,0 +1,89 @@
+"""What happens when one estate becomes another."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from foreshock.estate import Estate, Node
+from foreshock.impact.outcome import Outcome
+from foreshock.impact.propagation import Propagation, Settings
+from foreshock.impact.shifts import Shift
+from foreshock.impact.tables import by_name
+from foreshock.impact.world import Prepare, World
+from foreshock.models import Change, ChangeKind
+from foreshock.sql.binding import ROWS
+
+
+def compare(
+    before: World,
+    after: Estate,
+    edited: Iterable[str] | None = None,
+    *,
+    prepare: Prepare | None = None,
+    full_refresh: bool | Container[str] = False,
+    rebuilt: Container[str] | None = None,
+) -> Outcome:
+    """`edited` are the nodes whose code or stored columns differ; by default they are found.
+
+    Only faults that are new count. `on_schema_change` applies against the old columns, except under `full_refresh`.
+    With `rebuilt`, only those nodes pass a change on.
+    """
+    old = before.estate.nodes
+    if edited is None:
+        edited = [node.id for node in after.nodes.values() if node.id not in old or _is_edited(old[node.id], node)]
+        before = _sharing_unedited(before, after, set(edited))
+    edited = dict.fromkeys(node_id for node_id in edited if node_id in after.nodes)
+    removed = [node for node in old.values() if node.id not in after.nodes and node.relation and not node.is_test]
+    if prepare is None:
+        nodes = (after.nodes[node_id] for node_id in edited)
+        before.scopes.load((query.sql, node.dialect) for node in nodes for query in node.queries)
+    propagation = Propagation(before, after, Settings(edited, prepare, full_refresh, rebuilt))
+    outcome = propagation.run({node.id: Shift(causes=frozenset({node.id}), dropped=True) for node in removed})
+    outcome.changes = [Change(id=node.id, table=node.name, kind=ChangeKind.DROP) for node in removed]
+    for node_id in edited:
+        node = after.nodes[node_id]
+        if node.relation and not node.is_test:
+            outcome.changes += _changes(node, propagation.shifts.get(node_id), is_new=node_id not in old)
+    return outcome
+
+
+def _is_edited(old: Node, new: Node) -> bool:
+    if old.logic != new.logic:
+        return True
+    # Only a table that is not built from SQL can change its columns with no edit.
+    return not new.queries and not new.doubt and None not in (old.columns, new.columns) and old.columns != new.columns
+
+
+def _sharing_unedited(before: World, after: Estate, edited: set[str]) -> World:
+    """Compiled SQL differs without any edit (schemas, dates), so both sides take an unedited node's from one."""
+
+    def shared(old: Node, new: Node) -> Node:
+        names = (*new.other_relations, *([old.relation] if old.relation else []), *old.other_relations)
+        stored = old if old.columns is not None else new
+        return replace(new, other_relations=names, columns=stored.columns, columns_current=stored.columns_current)
+
+    unedited = [(before.estate.nodes[node.id], node) for node in after.nodes.values() if node.id not in edited]
+    return World(before.estate.replacing(shared(*pair) for pair in unedited), before.scopes, live=before.live)
+
+
+def _changes(node: Node, shift: Shift | None, is_new: bool) -> Iterator[Change]:
+    def change(kind: ChangeKind, column: str | None = None, to: str | None = None) -> Change:
+        return Change(id=node.id, table=node.name, column=column, kind=kind, to=to)
+
+    if is_new or shift is None:
+        yield from [change(ChangeKind.ADD)] if is_new else []
+        return
+    if table := shift.table:
+        columns = by_name(table.columns)
+        yield from (change(ChangeKind.RENAME, old, columns[new].name) for new, old in table.renamed_from.items())
+        yield from (change(ChangeKind.DROP, name) for name in table.lost if name not in table.renamed_from.values())
+        yield from (change(ChangeKind.RETYPE, name, columns[name].type) for name in sorted(table.retyped))
+        yield from (change(ChangeKind.ADD, columns[n].name) for n in sorted(table.added - table.renamed_from.keys()))
+    if ROWS in shift.drifted or not (shift.table or shift.drifted):
+        yield change(ChangeKind.LOGIC)
+    else:
+        yield from (
+            change(ChangeKind.LOGIC, name) for name in sorted(shift.drifted - set(table.retyped if table else ()))
+        )

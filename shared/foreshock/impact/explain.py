@@ -1,0 +1,117 @@
+"""The words of the evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from foreshock.estate import Doubt, Estate, Node
+from foreshock.impact.locate import Remark
+from foreshock.sql.binding import ROWS, Fault, Reading, Table, split_origin
+
+_UNDER_CONTRACT = {
+    "removed": "its contract promises `{}`, which its query would no longer return",
+    "added": "its query would return `{}`, which its contract does not list",
+    "retyped": "`{}` would no longer have the type that its contract promises",
+}
+_INCREMENTAL = {
+    "removed": "its table has `{}`, which its query would no longer return",
+    "added": "its query would return `{}`, which its table does not have",
+    "retyped": "`{}` would no longer have the type that it has in its table",
+}
+
+
+def listed(names: Iterable[str], most: int = 4) -> str:
+    quoted = [f"`{name}`" for name in names]
+    if len(quoted) > most:
+        quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
+    return " and ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))
+
+
+class Explainer:
+    """`tables` are those that a change has reshaped."""
+
+    def __init__(self, estate: Estate, tables: Mapping[str, Table] | None = None) -> None:
+        self._estate = estate
+        self._tables = {} if tables is None else tables
+
+    def name(self, node_id: str) -> str:
+        node = self._estate.nodes.get(node_id)
+        return node.name if node else node_id
+
+    def fault(self, node: Node, fault: Fault) -> Remark:
+        shown = fault.name.lower() if fault.name.isupper() and fault.kind != "case" else fault.name
+        message, advice = self._describe(node, fault, shown)
+        if fault.unless:
+            message, advice = f"{message}, unless {fault.unless}", _how_to_settle(node, fault)
+        name = "" if fault.name == fault.clause else fault.name
+        if fault.query < 0 or fault.kind == "contract":
+            return Remark(node, message, advice, name, near=fault.clause.split()[0] if fault.query < 0 else "")
+        return Remark(node, message, advice, name, fault.query, fault.at)
+
+    def _describe(self, node: Node, fault: Fault, name: str) -> tuple[str, str]:
+        place = f"`{name}` in {fault.clause}"
+        match fault.kind:
+            case "missing":
+                return self._missing(fault, name, place)
+            case "case":
+                return (
+                    f"{place} differs in letter case from the column `{fault.detail}`",
+                    "quote the name as it is stored",
+                )
+            case "ambiguous":
+                gainers = [self.name(table) for table in fault.tables]
+                cause = f", now that {' and '.join(gainers)} has it too" if gainers else ""
+                return f"{place} is ambiguous{cause}", "qualify the name with its table"
+            case "duplicate":
+                return f"its query would return `{name}` twice", "list the columns in place of `*`, or rename one"
+            case "width" | "grouping":
+                subject = name.upper() if fault.name == fault.clause else place
+                return f"{subject} {fault.detail}", "list the columns by name"
+            case "type":
+                return f"{place} would be {fault.detail}, for which there is no implicit cast", "cast it"
+            case "contract":
+                return _UNDER_CONTRACT[fault.detail].format(name), "keep to the contract, or publish a new version"
+            case "schema":
+                message = f"{_INCREMENTAL[fault.detail].format(name)} (on_schema_change: {node.on_schema_change})"
+                return message, f"rebuild it with `dbt run --select {node.name} --full-refresh`"
+
+    def _missing(self, fault: Fault, name: str, place: str) -> tuple[str, str]:
+        if not fault.tables:
+            where = "its query's result" if fault.query < 0 and not fault.clause.endswith("test") else "what it reads"
+            return f"{place} is not a column of {where}", "correct the name, or add the column"
+        table = self._tables.get(fault.tables[0])
+        source = self.name(fault.tables[0])
+        renames = {old: new for new, old in table.renamed_from.items()} if table else {}
+        advice = f"stop reading `{name}`, or keep it in {source}"
+        if name.lower() in renames:
+            advice = f"read `{renames[name.lower()]}` instead, or keep both names in {source} for a while"
+        return ". ".join(filter(None, (f"{place} would no longer exist in {source}", fault.detail))), advice
+
+    def reading(self, node: Node, reading: Reading, effect: str) -> Remark:
+        """`effect` says what becomes of the column: "whose values can change"."""
+        table, column = split_origin(reading.origin)
+        if column == ROWS:
+            message, name = f"it reads {self.name(table)}{effect}", self._written_name(node, table)
+        else:
+            message, name = f"`{column}` in {reading.clause} is a column of {self.name(table)}{effect}", column
+        if reading.query < 0:
+            return Remark(node, message, None, name.rpartition(".")[2], near=reading.clause.split()[0])
+        return Remark(node, message, None, name.rpartition(".")[2], reading.query, reading.at)
+
+    def about_input(self, node: Node, table: str, message: str, advice: str | None = None) -> Remark:
+        """Points at where the node names that table."""
+        return Remark(node, message, advice, self._written_name(node, table))
+
+    def doubt(self, node: Node, table: str, doubt: Doubt) -> Remark:
+        message = f"it depends on {self.name(table)}, and {doubt.reason}" if table else doubt.reason
+        return self.about_input(node, table, message, doubt.remedy)
+
+    def _written_name(self, node: Node, table: str) -> str:
+        return self.name(table).rpartition(".")[2] if table != node.id else ""
+
+
+def _how_to_settle(node: Node, fault: Fault) -> str:
+    if "CTE" in fault.unless:
+        return "remove the CTE that nothing reads"
+    catalog = "run `dbt docs generate`, so that every table's columns are known"
+    return f"qualify the name with its table, or {catalog}" if "another table" in fault.unless else catalog

@@ -1,0 +1,245 @@
+"""The verdict on one node, given what has become of its inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from foreshock.estate import Doubt, Node
+from foreshock.impact.explain import Explainer, listed
+from foreshock.impact.locate import Remark
+from foreshock.impact.shifts import Shift, Shifts, tables_of, under_stored_names
+from foreshock.impact.tables import by_name
+from foreshock.models import Verdict
+from foreshock.sql import types
+from foreshock.sql.binding import EVERY, ROWS, Binding, Fault, Origin, Reading, Result, Table, origin, split_origin
+from foreshock.sql.dialects import rules_for
+
+_MOST_READINGS = 3
+_INSPECTS = Doubt(
+    "its Jinja looks up that table's columns, so its SQL will change with them",
+    "let `dbt run` decide: Foreshock's hook compiles it against the new columns",
+)
+
+
+class Reason(NamedTuple):
+    verdict: Verdict
+    inputs: list[str]
+    """The shifted tables that give rise to it. None when it is the node's own edit."""
+    remarks: list[Remark]
+
+
+@dataclass
+class Case:
+    """One node before and after."""
+
+    node: Node
+    inputs: dict[str, Shift]
+    was: Binding
+    now: Binding
+    old: Table
+    new: Table | None = None
+    """Its table afterwards, where that differs."""
+    reshapes: bool = False
+    """Its query's columns differ, whether or not its table follows."""
+    same_sql: bool = True
+    recompiled: bool = False
+    """Its SQL is already that for the new columns of what it inspects."""
+    drifted: set[str] = field(default_factory=set)
+
+
+class Judge:
+    def __init__(self, shifts: Shifts, explainer: Explainer) -> None:
+        self._shifts = shifts
+        self._words = explainer
+
+    def reasons(self, case: Case) -> list[Reason]:
+        """Also fills in `case.drifted`."""
+        doubts = self._doubts(case)
+        # What the binder says of SQL that is about to be written anew proves nothing.
+        faults = [] if self._stale_inspections(case) else self._faults(case)
+        return [*self._lost_inputs(case), *faults, *doubts, *self._blocks(case), *self._drift(case), *self._shape(case)]
+
+    def named_readings(self, case: Case) -> list[Reason]:
+        """Columns that must exist, though their values go nowhere."""
+        named = {reading.origin for reading in case.now.readings if not reading.origin.endswith("\t")}
+        hit = self._shifts.drifting(named)
+        return [Reason(Verdict.READS, tables_of(hit), self._readings(case, hit, ""))] if hit else []
+
+    def _lost_inputs(self, case: Case) -> list[Reason]:
+        reasons = []
+        for table, shift in case.inputs.items():
+            if shift.dropped:
+                message = f"it reads {self._words.name(table)}, which would no longer exist"
+                remark = self._words.about_input(case.node, table, message, "read another table, or keep that one")
+                reasons.append(Reason(Verdict.BREAKS, [table], [remark]))
+            elif shift.inlined_faults and self._inlines(case, table):
+                reasons.append(Reason(Verdict.BREAKS, [table], shift.inlined_faults))
+        return reasons
+
+    @staticmethod
+    def _inlines(case: Case, table: str) -> bool:
+        """Whether the warehouse would look at the inlined model's SQL at all."""
+        read = any(reading.origin == origin(table, ROWS) for reading in case.now.readings)
+        return bool(case.node.relation or case.node.is_test) and (
+            read or rules_for(case.node.dialect).unread_ctes == "bound"
+        )
+
+    def _faults(self, case: Case) -> list[Reason]:
+        def identity(fault: Fault) -> tuple[object, ...]:
+            place = (fault.at, fault.query, fault.detail, fault.unless) if case.same_sql else (fault.clause,)
+            return (fault.kind, fault.name.lower(), *place)
+
+        old = set(map(identity, case.was.faults))
+        reshaped = [table for table, shift in case.inputs.items() if shift.table]
+        reasons = []
+        for fault in case.now.faults:
+            if identity(fault) not in old:
+                blamed = [table for table in fault.tables if table in reshaped]
+                inputs = blamed or (reshaped if case.same_sql or fault.kind != "missing" else [])
+                verdict = Verdict.UNPROVEN if fault.unless else Verdict.BREAKS
+                reasons.append(Reason(verdict, inputs, [self._words.fault(case.node, fault)]))
+        return reasons
+
+    def _doubts(self, case: Case) -> list[Reason]:
+        node = case.node
+        changed = [table for table, shift in case.inputs.items() if shift.table or shift.drifted]
+        if node.doubt and not node.relation and not node.is_test:
+            # Whatever a dashboard reads, a new column does not harm it, and new rows do reach it.
+            changed = [t for t in changed if not case.inputs[t].only_adds and case.inputs[t].names() != {ROWS}]
+        remarks: list[tuple[list[str], Remark]] = []
+        if changed or not case.same_sql:
+            if node.doubt:
+                remarks.append((changed, self._words.doubt(node, next(iter(changed), ""), node.doubt)))
+            remarks += [(changed, remark) for remark in self._unread_sql(case)]
+        remarks += [([table], self._words.doubt(node, table, _INSPECTS)) for table in self._stale_inspections(case)]
+        remarks += self._mentions(case)
+        for table, shift in case.inputs.items():
+            if shift.doubted:
+                cause = self._words.name(shift.doubted)
+                message = f"it is downstream of {cause}, which is unproven"
+                remarks.append(([table], self._words.about_input(node, table, message, f"settle {cause}")))
+        return [Reason(Verdict.UNPROVEN, inputs, [remark]) for inputs, remark in remarks]
+
+    @staticmethod
+    def _stale_inspections(case: Case) -> list[str]:
+        inspected = () if case.recompiled else case.node.inspects
+        return [table for table in inspected if table in case.inputs and case.inputs[table].table]
+
+    def _unread_sql(self, case: Case) -> Iterable[Remark]:
+        for index, at, error in case.now.unread:
+            text = case.node.queries[index].sql.lower()
+            if case.node.queries[index].role != "hook" or any(name and name in text for name in self._touched(case)):
+                advice = "check the SQL; if the warehouse accepts it, judge this node by hand"
+                yield Remark(case.node, f"its SQL {error}", advice, "", index, at)
+
+    def _mentions(self, case: Case) -> list[tuple[list[str], Remark]]:
+        found = []
+        for mention in case.node.mentions:
+            for name in sorted(self._touched(case).intersection(mention.names)):
+                inputs = [table for table, shift in case.inputs.items() if name in shift.names()] or list(case.inputs)
+                message = f"it names `{name}`, and {mention.doubt.reason}"
+                found.append((inputs, Remark(case.node, message, mention.doubt.remedy, name)))
+        return found
+
+    @staticmethod
+    def _touched(case: Case) -> set[str]:
+        """The changed columns of its inputs and of its own table."""
+        return Shift(table=case.new).names().union(*(shift.names() for shift in case.inputs.values()))
+
+    def _blocks(self, case: Case) -> list[Reason]:
+        reasons = []
+        for table, shift in case.inputs.items():
+            if shift.stopped_by:
+                cause = self._words.name(shift.stopped_by)
+                remark = self._words.about_input(case.node, table, f"it is downstream of {cause}, which breaks")
+                reasons.append(Reason(Verdict.BLOCKED, [table], [remark]))
+        return reasons
+
+    def _drift(self, case: Case) -> list[Reason]:
+        node, was, now = case.node, case.was.result, case.now.result
+        if now is None or node.doubt:
+            whole = [table for table, shift in case.inputs.items() if ROWS in shift.drifted and node.doubt]
+            case.drifted |= {ROWS} if whole else set()
+            remarks = [self._words.about_input(node, t, f"the rows of {self._words.name(t)} can change") for t in whole]
+            return [Reason(Verdict.DRIFTS, whole, remarks)] if whole else []
+        drifted, causes = self._shifts.through(now, case.old)
+        reasons = []
+        if causes:
+            reasons.append(
+                Reason(Verdict.DRIFTS, tables_of(causes), self._readings(case, causes, ", which can change"))
+            )
+        reworked = _reworked(was, now) if was and was is not now else set()
+        reworked |= _left_behind(case, now) | _narrowed(case)
+        if reworked - drifted and (inputs := [table for table, shift in case.inputs.items() if shift.table]):
+            reasons.append(Reason(Verdict.DRIFTS, inputs, [self._rebound(case, reworked - drifted, inputs[0])]))
+        case.drifted |= under_stored_names(drifted | reworked, now, case.new or case.old)
+        return reasons
+
+    def _readings(self, case: Case, origins: set[Origin], effect: str) -> list[Remark]:
+        """Where the node names these, or else the table through whose star they come."""
+        first: dict[Origin, Reading] = {}
+        rows = case.now.result.rows if case.now.result else frozenset()
+        for reading in case.now.readings:
+            known = first.get(reading.origin)
+            if not known or (known.clause == "SELECT" != reading.clause and reading.origin in rows):
+                first[reading.origin] = reading
+        named = [reading for key, reading in first.items() if key in origins][:_MOST_READINGS]
+        if named:
+            whose_rows = effect and ", whose rows can change"
+            return [self._words.reading(case.node, r, whose_rows if r.origin.endswith("\t") else effect) for r in named]
+        table = tables_of(origins)[0]
+        names = sorted({column for source, column in map(split_origin, origins) if source == table} - {EVERY})
+        message = f"`*` takes {listed(names) or 'the columns'} from {self._words.name(table)}{effect}"
+        return [self._words.about_input(case.node, table, message)]
+
+    def _rebound(self, case: Case, columns: set[str], table: str) -> Remark:
+        """Why the same SQL means something else."""
+        before = {(reading.query, reading.at): reading for reading in case.was.readings} if case.same_sql else {}
+        after = {(reading.query, reading.at, reading.origin) for reading in case.now.readings}
+        for reading in before.values():
+            if (reading.query, reading.at, reading.origin) not in after:
+                remark = self._words.reading(case.node, reading, " today, and would silently mean something else")
+                return remark._replace(help="qualify the name with its table")
+        what = "its rows" if ROWS in columns else f"the values of {listed(sorted(columns))}"
+        message = f"{what} can change with the columns of {self._words.name(table)}"
+        return self._words.about_input(case.node, table, message)
+
+    def _shape(self, case: Case) -> list[Reason]:
+        inputs = [table for table, shift in case.inputs.items() if shift.table]
+        if not (case.reshapes and inputs):
+            return []
+        new = case.new
+        parts = (("loses", new.lost), ("gains", new.added), ("retypes", new.retyped)) if new else ()
+        summary = " and ".join(f"{verb} {listed(sorted(names))}" for verb, names in parts if names)
+        message = f"it {summary or 'changes the order of its columns'}"
+        if not new:
+            message = (
+                f"its query's columns change, but not its table's (on_schema_change: {case.node.on_schema_change})"
+            )
+        return [Reason(Verdict.RESHAPED, inputs, [Remark(case.node, message, None, "", 0)])]
+
+
+def _reworked(was: Result, now: Result) -> set[str]:
+    """The columns that are worked out in another way than before."""
+    before = {output.name.lower(): output.digest for output in was.outputs}
+    changed = {out.name.lower() for out in now.outputs if before.get(out.name.lower(), out.digest) != out.digest}
+    # A row that is kept whole follows its table's columns, and that is told field by field.
+    changed -= {name.rpartition(".")[0] for name in before.keys() ^ {out.name.lower() for out in now.outputs}}
+    return changed | ({ROWS} if was.rows_digest != now.rows_digest else set())
+
+
+def _left_behind(case: Case, now: Result) -> set[str]:
+    """Columns that a table keeps though its query no longer fills them."""
+    if not (case.reshapes and case.node.on_schema_change):
+        return set()
+    written = {output.name.lower() for output in now.outputs}
+    before = {out.name.lower() for out in case.was.result.outputs} if case.was.result else by_name(case.old.columns)
+    unwritten = {*now.lost, *(before if now.complete else ())} - written - by_name(case.node.managed_columns).keys()
+    return unwritten - (case.new.lost.keys() if case.new else set())
+
+
+def _narrowed(case: Case) -> set[str]:
+    old, new = by_name(case.old.columns), by_name(case.new.columns if case.new else ())
+    return {name for name in (case.new.retyped if case.new else ()) if not types.widens(old[name].type, new[name].type)}

@@ -1,0 +1,54 @@
+"""What a change does, and the public report of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from foreshock.impact.locate import Locator, Remark
+from foreshock.impact.world import World
+from foreshock.models import AffectedNode, Change, ImpactReport, Verdict
+
+
+@dataclass(slots=True)
+class Finding:
+    verdict: Verdict
+    via: tuple[str, ...]
+    causes: frozenset[str]
+    """The changed nodes that lead to this verdict."""
+    remarks: list[Remark]
+    columns: list[str]
+
+
+@dataclass
+class Outcome:
+    after: World
+    changes: list[Change] = field(default_factory=list)
+    findings: dict[str, Finding] = field(default_factory=dict)
+    """In build order."""
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._locator = Locator(self.after.estate.root)
+
+    def affected(self, node_id: str) -> AffectedNode:
+        node, finding = self.after.estate.nodes[node_id], self.findings[node_id]
+        return AffectedNode(
+            id=node.id,
+            name=node.name,
+            tool=node.tool,
+            type=node.type,
+            depth=len(finding.via),
+            verdict=finding.verdict,
+            owner_team=node.owner,
+            columns=finding.columns,
+            evidence=self._locator.evidence(finding.remarks),
+            via=list(finding.via),
+        )
+
+    def report(self, depth: int | None = None) -> ImpactReport:
+        within = [node_id for node_id, finding in self.findings.items() if depth is None or len(finding.via) <= depth]
+        nodes = sorted(map(self.affected, within), key=lambda node: (node.depth, -node.verdict.gravity, node.id))
+        notes = list(self.notes)
+        if deeper := len(self.findings) - len(within):
+            notes.append(f"{deeper} more affected {'node lies' if deeper == 1 else 'nodes lie'} beyond depth {depth}.")
+        return ImpactReport(changes=self.changes, affected_nodes=nodes, notes=notes)

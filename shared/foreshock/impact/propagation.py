@@ -1,0 +1,222 @@
+"""Carries a change down the graph in build order, binding again only where an input's columns differ."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Iterable
+from dataclasses import dataclass
+
+from foreshock.estate import Estate, Node, split_name
+from foreshock.estate.facts import SchemaChangeRule
+from foreshock.impact.explain import Explainer
+from foreshock.impact.judgement import Case, Judge, Reason
+from foreshock.impact.node_binding import bind_node
+from foreshock.impact.outcome import Finding, Outcome
+from foreshock.impact.shifts import Shift, Shifts
+from foreshock.impact.tables import changed_table, differs, inferred_table, reshaped, stated_table
+from foreshock.impact.world import Prepare, World, builds_from_sql
+from foreshock.models import Verdict
+from foreshock.sql.binding import ROWS, Binding, Result, Table, split_origin
+from foreshock.sql.scopes import paused_collector
+
+
+@dataclass
+class Settings:
+    edited: Collection[str] = ()
+    prepare: Prepare | None = None
+    full_refresh: bool | Container[str] = False
+    rebuilt: Container[str] | None = None
+    """If given, only these pass a change on."""
+    asks_who_reads: bool = False
+    additions_pass: bool = False
+    """Follow an added column through incremental tables that ignore it, as their next full refresh will."""
+
+
+class _ChangedWorld(World):
+    """The world after a change. Whatever the change has not reached is as it was."""
+
+    def __init__(self, before: World, estate: Estate, prepare: Prepare | None, tables: dict[str, Table]) -> None:
+        super().__init__(estate, before.scopes, prepare, live=before.live)
+        self.binder = before.binder
+        self._before = before
+        self._reshaped = tables
+
+    def table(self, node_id: str) -> Table:
+        if node_id in self._reshaped:
+            return self._reshaped[node_id]
+        is_new = node_id in self.estate.nodes and node_id not in self._before.estate.nodes
+        return super().table(node_id) if is_new else self._before.table(node_id)
+
+    def keep(self, node_id: str, binding: Binding) -> None:
+        self._bindings[node_id] = binding
+
+    def _unsettled_parents(self, node_id: str) -> list[str]:
+        return []
+
+
+class Propagation:
+    def __init__(self, before: World, estate: Estate, settings: Settings) -> None:
+        self.shifts = Shifts()
+        self._before = before
+        self._settings = settings
+        self._after = _ChangedWorld(before, estate, settings.prepare, self.shifts.tables)
+        named = (
+            Estate([*before.estate.nodes.values(), *estate.nodes.values()]) if estate is not before.estate else estate
+        )
+        self._judge = Judge(self.shifts, Explainer(named, self.shifts.tables))
+        self._outcome = Outcome(self._after)
+
+    def run(self, seeds: dict[str, Shift]) -> Outcome:
+        estate = self._after.estate
+        reached = set(self._settings.edited)
+        for node_id, shift in seeds.items():
+            self.shifts.record(node_id, shift)
+            reached.update(estate.children(node_id))
+        with paused_collector():
+            for node_id in estate.downstream([*seeds, *self._settings.edited]):
+                if node_id in reached and node_id not in seeds:
+                    if self._needs_binding(node_id) and not self._before.is_bound(node_id):
+                        self._before.analyse(filter(self._needs_binding, reached))
+                    if self._visit(node_id):
+                        reached.update(estate.children(node_id))
+                reached.discard(node_id)
+        return self._outcome
+
+    def _inputs(self, node_id: str) -> dict[str, Shift]:
+        parents = self._after.estate.nodes[node_id].parents
+        return {parent: self.shifts[parent] for parent in parents if parent in self.shifts and parent != node_id}
+
+    def _needs_binding(self, node_id: str) -> bool:
+        """A node that is only blocked, or that states its uses and none of a changed column, can do without."""
+        if node_id not in self._before.estate.nodes:
+            return False
+        if node_id in self._settings.edited:
+            return True
+        node = self._after.estate.nodes[node_id]
+        changed = [
+            shift for shift in self._inputs(node_id).values() if shift.table or shift.drifted or shift.inlined_faults
+        ]
+        if node.queries or node.doubt or node.mentions or not node.uses or not changed:
+            return bool(changed)
+        used = {ROWS, *(part.lower() for use in node.uses for part in split_name(use.column)[:1])}
+        return any(
+            shift.inlined_faults or any(name.partition(".")[0] in used for name in shift.names()) for shift in changed
+        )
+
+    def _visit(self, node_id: str) -> bool:
+        """Judges a node, and says whether anything is passed on to its readers."""
+        case = self._case(node_id)
+        reasons = self._judge.reasons(case)
+        if self._settings.asks_who_reads:
+            reasons = [
+                reason._replace(verdict=Verdict.READS) if reason.verdict is Verdict.DRIFTS else reason
+                for reason in reasons
+            ]
+            reasons = reasons or self._judge.named_readings(case)
+        shift = Shift(table=case.new, drifted=case.drifted)
+        if reasons:
+            self._find(case, reasons, shift)
+        if node_id in self._settings.edited:
+            shift.via, shift.causes = (), shift.causes | {node_id}
+        rebuilt = self._settings.rebuilt
+        if not shift or case.node.is_test or not (rebuilt is None or node_id in rebuilt or case.node.is_inlined):
+            return False
+        self.shifts.record(node_id, shift)
+        return True
+
+    def _find(self, case: Case, reasons: list[Reason], shift: Shift) -> None:
+        node = case.node
+        verdict = max((reason.verdict for reason in reasons), key=lambda verdict: verdict.gravity)
+        gravest = [reason for reason in reasons if reason.verdict is verdict]
+        inputs = [table for reason in gravest for table in reason.inputs if table in case.inputs]
+        nearest = min(inputs, key=lambda table: len(case.inputs[table].via), default=None)
+        shift.via = (*case.inputs[nearest].via, nearest) if nearest else ()
+        causes = frozenset[str]().union(*(case.inputs[table].causes for table in inputs)) or frozenset({node.id})
+        shift.causes = causes.union(*(case.inputs[t].causes for r in reasons for t in r.inputs if t in case.inputs))
+        remarks = [remark for reason in gravest for remark in reason.remarks]
+        columns = _columns(case, shift, self.shifts)
+        stopper = next((each.stopped_by for each in case.inputs.values() if each.stopped_by), "")
+        if verdict is Verdict.BREAKS:
+            # A broken model keeps its old table.
+            shift.table, shift.drifted, shift.stopped_by, shift.causes = None, set(), node.id, causes
+            shift.inlined_faults = remarks if node.is_inlined else []
+        elif verdict is Verdict.UNPROVEN:
+            above = [case.inputs[table].doubted for table in inputs]
+            shift.doubted, shift.stopped_by = above[0] if above and all(above) else node.id, stopper
+            if node.doubt or (node.inspects and not case.recompiled):
+                shift.table = None
+        else:
+            shift.stopped_by = stopper
+        if not (node.is_test and verdict is Verdict.RESHAPED):
+            self._outcome.findings[node.id] = Finding(verdict, shift.via, causes, remarks, columns)
+
+    def _case(self, node_id: str) -> Case:
+        inputs = self._inputs(node_id)
+        edited = node_id in self._settings.edited
+        if not (edited or self._needs_binding(node_id)):
+            return Case(self._after.estate.nodes[node_id], inputs, Binding(), Binding(), Table(node_id))
+        known = node_id in self._before.estate.nodes
+        was = self._before.binding(node_id) if known else Binding()
+        earlier = self._before.node(node_id) if known else None
+        if earlier and not edited and not any(shift.table for shift in inputs.values()):
+            return Case(earlier, inputs, was, was, self._table_before(earlier))
+        node = self._after.node(node_id)
+        case = Case(node, inputs, was, was, self._table_before(earlier) if earlier else Table(node_id, complete=False))
+        case.same_sql = earlier is not None and earlier.queries == node.queries and not (edited and node.doubt)
+        case.recompiled = self._settings.prepare is not None
+        self._rebind(case, earlier)
+        if (
+            edited
+            and earlier
+            and earlier.logic
+            and earlier.logic != node.logic
+            and not (was.result and case.now.result)
+        ):
+            case.drifted.add(ROWS)  # A seed, or a model whose old SQL is not on record.
+        return case
+
+    def _table_before(self, node: Node) -> Table:
+        return Table(node.id) if node.is_test else self._before.table(node.id)
+
+    def _rebind(self, case: Case, earlier: Node | None) -> None:
+        node, old = case.node, case.old
+        was = case.was.result if earlier and builds_from_sql(earlier) else None
+        rule = self._rule(node) if earlier and (earlier.on_schema_change or old.complete) else None
+
+        def own(result: Result | None, rule: SchemaChangeRule | None = rule) -> Table:
+            if result is None:
+                return old
+            if earlier is None:
+                return inferred_table(node, result, live=False)
+            passing = rule == "ignore" and self._settings.additions_pass
+            return changed_table(node, old, was, result, "append_new_columns" if passing else rule)
+
+        around = self._after.surroundings(node, own)
+        around.stored, around.unchanged = old if rule else None, case.same_sql
+        case.now = bind_node(node, around, self._before.scopes, self._before.binder)
+        self._after.keep(node.id, case.now)
+        if builds_from_sql(node):
+            new = own(case.now.result)
+            case.reshapes = differs(old, own(case.now.result, None) if rule else new) and not node.is_test
+        else:
+            stated = stated_table(node, self._before.live)
+            new = reshaped(old, stated.columns, True) if stated.complete and not node.doubt else old
+        case.new = new if differs(old, new) and not node.is_test else None
+
+    def _rule(self, node: Node) -> SchemaChangeRule | None:
+        refreshed = self._settings.full_refresh
+        refreshed = refreshed if isinstance(refreshed, bool) else node.id in refreshed
+        return None if refreshed and node.type != "snapshot" else node.on_schema_change
+
+
+def _columns(case: Case, shift: Shift, shifts: Shifts) -> list[str]:
+    """The node's own columns that the change reaches, or those that it reads if it has none."""
+    if case.node.is_test or (not (case.was.result and case.was.result.outputs) and not shift.names()):
+        read: Iterable[tuple[str, str]] = map(split_origin, (reading.origin for reading in case.was.readings))
+        return list(
+            dict.fromkeys(name for table, name in read if name and table in shifts and name in shifts[table].names())
+        )
+    names = shift.names()
+    spelled = {column.name.lower(): column.name for table in (case.old, case.new) if table for column in table.columns}
+    return [name for lower, name in spelled.items() if lower in names or ROWS in names] + sorted(
+        names - {ROWS, *spelled}
+    )

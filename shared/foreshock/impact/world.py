@@ -1,0 +1,158 @@
+"""An estate with its SQL bound, as far as questions have needed it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache
+
+import msgspec
+
+from foreshock.cache import Cache
+from foreshock.estate import Column, Estate, Node, TableName
+from foreshock.estate.graph import depth_first
+from foreshock.impact.explain import Explainer
+from foreshock.impact.locate import Locator
+from foreshock.impact.node_binding import Surroundings, bind_node
+from foreshock.impact.tables import inferred_table, stated_table, top_level
+from foreshock.models import Evidence
+from foreshock.sql import Scopes
+from foreshock.sql.bind import Binder
+from foreshock.sql.binding import Binding, Result, Table
+from foreshock.sql.scopes import paused_collector
+
+Prepare = Callable[[Node, Callable[[str], "tuple[Column, ...] | None"]], Node]
+"""Completes a node just before its SQL is needed, given the columns of any other. The hook compiles this way."""
+
+
+class World:
+    """With a `cache`, and a `stamp` that identifies the estate, bindings are kept between processes.
+
+    `live`: stored columns come from the warehouse as it is now, not from a catalog of unknown age.
+    """
+
+    def __init__(
+        self,
+        estate: Estate,
+        scopes: Scopes,
+        prepare: Prepare | None = None,
+        cache: Cache | None = None,
+        stamp: str = "",
+        live: bool = True,
+    ) -> None:
+        self.estate = estate
+        self.scopes = scopes
+        self.live = live
+        self.binder = Binder()
+        self._prepare = prepare
+        self._cache = cache if stamp and not prepare else None
+        self._stamp = stamp
+        self._nodes: dict[str, Node] = {}
+        self._tables: dict[str, Table] = {}
+        self._bindings: dict[str, Binding] = {}
+        self._under_way: set[str] = set()
+
+    def node(self, node_id: str) -> Node:
+        if self._prepare is None:
+            return self.estate.nodes[node_id]
+        if node_id not in self._nodes:
+            self._nodes[node_id] = self.estate.nodes[node_id]  # It may ask for its own columns.
+            self._nodes[node_id] = self._prepare(self._nodes[node_id], self.columns)
+        return self._nodes[node_id]
+
+    def columns(self, node_id: str) -> tuple[Column, ...] | None:
+        table = self.table(node_id)
+        return top_level(table.columns) if table.complete else None
+
+    def faults(self, node_id: str) -> list[Evidence]:
+        """Why the node fails as things stand, in words that do not depend on how that came about."""
+        node, explainer, locator = self.node(node_id), Explainer(self.estate), Locator(self.estate.root)
+        proven = (fault for fault in self.binding(node_id).faults if not fault.unless)
+        return locator.evidence([explainer.fault(node, msgspec.structs.replace(fault, tables=())) for fault in proven])
+
+    def table(self, node_id: str) -> Table:
+        if node_id not in self._tables:
+            if node_id not in self.estate.nodes:
+                return self._tables.setdefault(node_id, Table(node_id, complete=False))
+            if node_id in self._under_way:
+                return stated_table(self.estate.nodes[node_id], self.live)
+            self._tables[node_id] = self._work_out_table(node_id)
+        return self._tables[node_id]
+
+    def binding(self, node_id: str) -> Binding:
+        if node_id not in self._bindings:
+            self.analyse([node_id])
+        return self._bindings[node_id]
+
+    def is_bound(self, node_id: str) -> bool:
+        return node_id in self._bindings
+
+    def analyse(self, node_ids: Iterable[str]) -> None:
+        """Binds these nodes, and those above them whose columns only their SQL can tell."""
+        node_ids = list(node_ids)
+        with paused_collector():
+            missing: set[str] = set()
+            wave = node_ids
+            while wave := self._not_cached([node_id for node_id in dict.fromkeys(wave) if node_id not in missing]):
+                missing.update(wave)
+                wave = [parent for node_id in wave for parent in self._unsettled_parents(node_id)]
+            nodes = [self.estate.nodes[node_id] for node_id in missing] if self._prepare is None else []
+            self.scopes.load((query.sql, node.dialect) for node in nodes for query in node.queries)
+            for node_id in depth_first(node_ids, lambda each: self._unsettled_parents(each) if each in missing else ()):
+                if node_id not in self._bindings and node_id not in self._under_way:
+                    self._bind(node_id)
+
+    def surroundings(self, node: Node, own: Callable[[Result | None], Table]) -> Surroundings:
+        def named(name: TableName) -> str:
+            return self.estate.table_read_by(node, name) or ".".join(name)
+
+        return Surroundings(named, self.table, own)
+
+    def _unsettled_parents(self, node_id: str) -> list[str]:
+        parents = (parent for parent in self.estate.parents(node_id) if parent not in self._tables)
+        return [parent for parent in parents if not self._needs_no_sql(self.estate.nodes[parent])]
+
+    def _needs_no_sql(self, node: Node) -> bool:
+        return (node.columns is not None and node.columns_current) or not (node.queries or self._prepare)
+
+    def _not_cached(self, node_ids: list[str]) -> list[str]:
+        wanted = [node_id for node_id in node_ids if node_id not in self._bindings]
+        if self._cache:
+            keys = {f"binding {node_id}": node_id for node_id in wanted if self.estate.nodes[node_id].queries}
+            for key, packed in self._cache.get_many(keys, self._stamp).items():
+                self._bindings[keys[key]] = _decoder().decode(packed)
+        return [node_id for node_id in wanted if node_id not in self._bindings]
+
+    def _bind(self, node_id: str) -> None:
+        self._under_way.add(node_id)
+        try:
+            node = self.node(node_id)
+            around = self.surroundings(node, lambda result: self._table_of(node, result))
+            if node.columns is not None and (self.live or node.columns_current):
+                around.stored = stated_table(node, self.live)
+            binding = self._bindings[node_id] = bind_node(node, around, self.scopes, self.binder)
+        finally:
+            self._under_way.discard(node_id)
+        if self._cache and node.queries:
+            self._cache.put(f"binding {node_id}", msgspec.msgpack.encode(binding), self._stamp)
+
+    def _work_out_table(self, node_id: str) -> Table:
+        if self._needs_no_sql(self.estate.nodes[node_id]):
+            return stated_table(self.estate.nodes[node_id], self.live)
+        binding = self.binding(node_id)
+        node = self.node(node_id)
+        failing = node.columns is not None and self.live and any(not fault.unless for fault in binding.faults)
+        return self._table_of(node, None if failing or not builds_from_sql(node) else binding.result)
+
+    def _table_of(self, node: Node, result: Result | None) -> Table:
+        if result is None or (node.columns is not None and node.columns_current):
+            return stated_table(node, self.live)
+        return inferred_table(node, result, self.live)
+
+
+def builds_from_sql(node: Node) -> bool:
+    return any(query.role != "hook" for query in node.queries)
+
+
+@cache
+def _decoder() -> msgspec.msgpack.Decoder[Binding]:
+    return msgspec.msgpack.Decoder(Binding)

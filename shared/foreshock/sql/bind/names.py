@@ -1,0 +1,225 @@
+"""Name resolution: which column a name means, by the dialect's rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from foreshock.sql import ir, types
+from foreshock.sql.bind.values import NOTHING, Loss, Named, Opening, Relation, Value, combine, word_digest
+from foreshock.sql.binding import Fault, FaultKind, Reading, split_origin
+from foreshock.sql.dialects import Aliases, Rules
+
+_NO_ALIASES = (Aliases.NEVER, Aliases.NEVER)
+_BEFORE_GROUPING = ("WHERE", "GROUP BY", "JOIN")
+
+
+@dataclass(slots=True)
+class Frame:
+    """What one SELECT can name."""
+
+    outer: Frame | None
+    clause: str = "FROM"
+    relations: list[Relation] = field(default_factory=list)
+    """What bare names and `*` see."""
+    tables: dict[str, list[Relation]] = field(default_factory=dict)
+    """By alias. Two tables of one name in different schemas share an entry."""
+    aliases: dict[str, tuple[Value, str]] = field(default_factory=dict)
+    """The SELECT list's own names so far, each with its kind."""
+    output: Relation | None = None
+
+    def outward(self) -> Iterator[Frame]:
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.outer
+
+
+@dataclass(slots=True)
+class _Search:
+    """What a look-up has passed on its way outward."""
+
+    ref: ir.Ref
+    key: str
+    clause: str
+    possible: list[Value] = field(default_factory=list)
+    loss: Loss | None = None
+    dated: bool = False
+    other_case: Named | None = None
+
+
+class Names:
+    """`unchanged` says that this very SQL ran before the change, which proves what its names meant then."""
+
+    def __init__(self, rules: Rules, unchanged: bool) -> None:
+        self.rules = rules
+        self.unchanged = unchanged
+        self.faults: list[Fault] = []
+        self.readings: list[Reading] = []
+
+    def fault(
+        self,
+        kind: FaultKind,
+        name: str,
+        clause: str,
+        at: int,
+        blame: Sequence[Value] = (),
+        detail: str = "",
+        unless: str = "",
+    ) -> None:
+        tables = {split_origin(column)[0] for value in blame if value.change for column in value.origins}
+        self.faults.append(Fault(kind, name, clause, at, tuple(sorted(tables)), detail, unless))
+
+    def resolve(self, ref: ir.Ref, frame: Frame, alone: bool = False) -> Named:
+        """`alone`: the name is a whole grouping or sorting key.
+
+        In `select city from riders where id not in (select id from bans)`, the inner `id` is the rider's
+        as soon as `bans` has none.
+        """
+        found, rest = self._column(ref, frame, alone)
+        for key in rest:
+            found = self.member(found.value, key, ref, frame.clause)
+        value = found.value
+        if value.column:
+            self.readings.append(Reading(value.column, frame.clause, ref.at))
+        if value.change == "retyped" and types.refuses(self.rules.casts, ref.need, value.type):
+            self.fault("type", found.name, frame.clause, ref.at, [value], value.type)
+        return found
+
+    def table(self, ref: ir.Ref, frame: Frame) -> Relation | None:
+        """What `t` means in `t.*`."""
+        return next(
+            (level.tables[ref.parts[-1]][0] for level in frame.outward() if ref.parts[-1] in level.tables), None
+        )
+
+    def member(self, value: Value, key: str, ref: ir.Ref, clause: str) -> Named:
+        if value.fields is None:
+            return Named(key, key, combine(word_digest(key.lower()), [value]))
+        fields = value.fields
+        # Field names ignore case in every dialect that has structs.
+        known = next((column for column in fields.columns if column.key.lower() == key.lower()), None)
+        return known or self.column_of([fields], ir.Ref((key,), ref.at), clause)
+
+    def column_of(self, relations: Sequence[Relation], ref: ir.Ref, clause: str) -> Named:
+        """A name that only these relations can supply, as in USING or EXCLUDE."""
+        search = _Search(ref, ref.parts[-1], clause)
+        return self._among(relations, search) or self._give_up(search)
+
+    def all_named(self, relation: Relation, ref: ir.Ref, clause: str) -> list[Named]:
+        """Every column of that name, of which there must be one."""
+        found = list(relation.find(ref.parts[-1])) or [self.column_of([relation], ref, clause)]
+        self.readings += [Reading(column.value.column, clause, ref.at) for column in found if column.value.column]
+        return found
+
+    def _column(self, ref: ir.Ref, frame: Frame, alone: bool) -> tuple[Named, Sequence[str]]:
+        parts = ref.parts
+        for place in range(1, min(len(parts), 4)):
+            search = None
+            for level in frame.outward():
+                if relations := level.tables.get(parts[place - 1]):
+                    search = search or _Search(ref, parts[place], frame.clause)
+                    # Which schema was meant does not matter for the rare tables that share a name.
+                    found = self._among([r for r in relations if r.find(search.key)][:1] or relations, search)
+                    if found:
+                        return found, parts[place + 1 :]
+                    if search.possible or not self.rules.qualified_names_look_outward:
+                        break
+            if search and not self._is_struct(parts[0], frame, search):
+                return self._give_up(search), parts[place + 1 :]
+        return self._bare(_Search(ref, parts[0], frame.clause), frame, alone), parts[1:]
+
+    @staticmethod
+    def _is_struct(key: str, frame: Frame, search: _Search) -> bool:
+        """In `orders.total`, `orders` may be a struct column as well as the table."""
+        columns = (column for relation in frame.relations for column in relation.find(key))
+        return not search.loss and not search.possible and any(column.value.fields for column in columns)
+
+    def _bare(self, search: _Search, frame: Frame, alone: bool) -> Named:
+        key = search.key
+        level: Frame | None = frame
+        while level:
+            visibility = self.rules.aliases.get(level.clause, _NO_ALIASES)[not (alone and level is frame)]
+            if visibility is Aliases.FIRST and not search.ref.aggregated and (found := self._output(level, search)):
+                return found
+            if found := self._among(level.relations, search):
+                if level is not frame and search.loss and search.ref.aggregated and level.clause in _BEFORE_GROUPING:
+                    self._missing(
+                        search, f"It now means the outer query's column, which {level.clause} cannot aggregate"
+                    )
+                return found
+            if visibility is not Aliases.NEVER and key in level.aliases and (found := self._alias(level, search)):
+                return found
+            level = level.outer
+        if self.rules.rows_as_values and not search.possible and (row := self.table(ir.Ref((key,), 0), frame)):
+            return Named(key, key, row.as_value())
+        return self._give_up(search)
+
+    @staticmethod
+    def _output(level: Frame, search: _Search) -> Named | None:
+        if search.key in level.aliases:
+            return Named(search.key, search.key, level.aliases[search.key][0])
+        found = level.output.find(search.key) if level.output else ()
+        return found[0] if found and all(other.value.digest == found[0].value.digest for other in found) else None
+
+    @staticmethod
+    def _alias(level: Frame, search: _Search) -> Named | None:
+        value, kind = level.aliases[search.key]
+        if kind != "scalar" and (level.clause in _BEFORE_GROUPING or search.ref.aggregated):
+            return None
+        return Named(search.key, search.key, combine(0, [*search.possible, value]) if search.possible else value)
+
+    def _among(self, relations: Sequence[Relation], search: _Search) -> Named | None:
+        key = search.key
+        found = relations[0].find(key) if len(relations) == 1 else [c for r in relations for c in r.find(key)]
+        if not found:
+            self._note_absence(relations, search)
+            return None
+        column = found[0]
+        if len(found) > 1:
+            self.fault("ambiguous", column.name, search.clause, search.ref.at, [each.value for each in found])
+        elif column.value.change == "added" and self.unchanged and self._had_it_before(relations, key):
+            self.fault("ambiguous", column.name, search.clause, search.ref.at, [column.value])
+        if search.possible:
+            value = combine(0, [*search.possible, column.value])
+            value.column = search.possible[0].column
+            return Named(column.name, key, value)
+        return column
+
+    def _had_it_before(self, relations: Sequence[Relation], key: str) -> bool:
+        """A name that worked before its column was added must have meant one of the unknown columns."""
+        return any(each.open_to(key) and not (self.rules.renames_duplicates and each.find(key)) for each in relations)
+
+    def _note_absence(self, relations: Sequence[Relation], search: _Search) -> None:
+        lower = search.key.lower()
+        loser = next((relation for relation in relations if lower in relation.lost), None)
+        openings: list[Opening] = []
+        for relation in relations:
+            search.dated |= relation.dated
+            # Had a neighbour supplied the name too, the query would have been ambiguous before.
+            if not (loser and loser is not relation and loser.lost[lower].certain and self.unchanged):
+                openings += relation.open_to(lower)
+            if self.rules.folds_to and not search.other_case:
+                search.other_case = next((column for column in relation.columns if column.key.lower() == lower), None)
+        if loser and not search.loss:
+            search.loss = loser.lost[lower]
+        search.possible += [opening.value_of(lower) for opening in openings]
+
+    def _give_up(self, search: _Search) -> Named:
+        key, possible = search.key, search.possible
+        if search.other_case and not possible:
+            self.fault("case", key, search.clause, search.ref.at, detail=search.other_case.name)
+            return search.other_case
+        if search.loss:
+            self._missing(search, unless="another table here, whose columns are unknown, has it" if possible else "")
+        elif key.lower() in self.rules.builtin_names:
+            possible = possible or [Value(frozenset(), word_digest(key))]
+        elif not possible:
+            self._missing(search, unless="it was added since the catalog was made" if search.dated else "")
+        if len(possible) == 1:
+            return Named(key, key, possible[0])
+        self.readings += [Reading(value.column, search.clause, search.ref.at) for value in possible if value.column]
+        return Named(key, key, combine(0, possible) if possible else NOTHING)
+
+    def _missing(self, search: _Search, detail: str = "", unless: str = "") -> None:
+        tables = (search.loss.table,) if search.loss else ()
+        self.faults.append(Fault("missing", search.key, search.clause, search.ref.at, tables, detail, unless))

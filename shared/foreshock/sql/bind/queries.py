@@ -1,0 +1,156 @@
+"""Queries to relations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from foreshock.sql import ir
+from foreshock.sql.bind.names import Frame, Names
+from foreshock.sql.bind.sets import apply_branch
+from foreshock.sql.bind.sources import Sources
+from foreshock.sql.bind.terms import Terms, renamed
+from foreshock.sql.bind.values import Named, Relation, Value, combine, word_digest
+
+_SORTS = ("ORDER BY", "DISTINCT ON")
+_MAX_RECURSION_PASSES = 10
+
+
+class Queries:
+    def __init__(self, names: Names, table: Callable[[ir.TableRef], Relation]) -> None:
+        self._names = names
+        self._table = table
+        self._ctes: dict[int, Relation] = {}
+        self._terms = Terms(names, self._inner)
+        self._sources = Sources(names, self._terms, self._inner, self._named)
+
+    def relation(self, query: ir.Query) -> Relation:
+        return self._inner(query, None)
+
+    def _named(self, ref: ir.TableRef | ir.CteRef) -> Relation:
+        if isinstance(ref, ir.TableRef):
+            return self._table(ref)
+        # A CTE is not there yet when its first branch names it, which can only mean a table of that name.
+        return self._ctes.get(ref.number) or self._table(ir.TableRef(("",), 0))
+
+    def _inner(self, query: ir.Query, outer: Frame | None) -> Relation:
+        relation = self._query(query, outer)
+        return _without_duplicates(relation) if self._names.rules.renames_duplicates else relation
+
+    def _query(self, query: ir.Query, outer: Frame | None) -> Relation:
+        if isinstance(query, ir.Select):
+            return self._select(query, outer)
+        if isinstance(query, ir.With):
+            for cte in query.ctes:
+                self._cte(cte, outer)
+            return self._query(query.body, outer)
+        relation = self._query(query.first, outer)
+        for branch in query.rest:
+            relation = apply_branch(relation, self._query(branch.query, outer), branch, self._names)
+        return relation
+
+    def _cte(self, cte: ir.Cte, outer: Frame | None) -> None:
+        def bind(query: ir.Query) -> Relation:
+            self._ctes[cte.number] = renamed(self._inner(query, outer), cte.columns, self._names, cte.at)
+            return self._ctes[cte.number]
+
+        earlier = len(self._names.faults)
+        if not cte.recursive:
+            bind(cte.query)
+        else:
+            relation = bind(_anchor(cte.query))
+            for _ in range(_MAX_RECURSION_PASSES):
+                previous, relation = relation, bind(cte.query)
+                if _origins(previous) == _origins(relation):
+                    break
+        if cte.unread and self._names.rules.unread_ctes == "unknown":
+            for fault in self._names.faults[earlier:]:
+                fault.unless = "the warehouse skips this CTE, which nothing reads"
+
+    def _select(self, select: ir.Select, outer: Frame | None) -> Relation:
+        frame = Frame(outer)
+        rows = self._sources.enter(select.sources, frame)
+        frame.clause = "SELECT"
+        kinds: list[str] = []
+        output = frame.output = self._terms.items(select.items, frame, kinds)
+        if select.group or select.group_all or "aggregate" in kinds:
+            rows.append(self._grouping(select, frame, output, kinds))
+        for clause, term in select.conditions:
+            frame.clause = clause
+            value = self._key(term, frame, output) if clause in _SORTS else self._terms.value(term, frame)
+            if clause != "WINDOW":
+                rows.append(combine(word_digest(clause), [value]))
+        if select.distinct:
+            rows.append(output.everything())
+        if "rows" in kinds or "columns" in kinds:
+            rows += [c.value for c, kind in zip(output.columns, kinds, strict=True) if kind in ("rows", "columns")]
+        # A plain `select * from t` must leave digests alone: wrapping a table in a CTE changes nothing.
+        output.rows = rows[0] if len(rows) == 1 and not select.form else combine(select.form, rows)
+        if select.as_struct:
+            return Relation([Named("f0_", "f0_", output.as_value())], output.rows)
+        if select.as_value and output.columns and output.columns[0].value.fields and outer is None:
+            return replace(output.columns[0].value.fields, rows=output.rows)
+        return output
+
+    def _key(self, term: ir.Term, frame: Frame, output: Relation) -> Value:
+        if isinstance(term, ir.Position) and not term.of_input:
+            return self._terms.position(term, output, frame.clause)
+        if isinstance(term, ir.Ref):
+            return self._names.resolve(term, frame, alone=True).value
+        return self._terms.value(term, frame)
+
+    def _grouping(self, select: ir.Select, frame: Frame, output: Relation, kinds: list[str]) -> Value:
+        frame.clause = "GROUP BY"
+        keys = [self._key(term, frame, output) for term in select.group]
+        if select.group_all:
+            keys += [c.value for c, kind in zip(output.columns, kinds, strict=True) if kind in ("scalar", "star")]
+            keys += [opening.everything() for opening in output.openings]
+        elif output.growth:
+            self._check_grouping(select, output, kinds, keys)
+        return combine(word_digest("GROUP BY"), keys)
+
+    def _check_grouping(self, select: ir.Select, output: Relation, kinds: list[str], keys: list[Value]) -> None:
+        """`select *, count(*) ... group by 1, 2` fits one number of columns only."""
+        at = next((item.term.at for item in select.items if isinstance(item.term, ir.Star)), 0)
+        places = [term for term in select.group if isinstance(term, ir.Position)]
+        if output.openings and places and self._names.unchanged:
+            self._names.fault("grouping", "*", "SELECT", at, detail="no longer matches the positions in GROUP BY")
+            return
+        grouped = {key.digest for key in keys}
+        for column, kind in zip(output.columns, kinds, strict=True):
+            if kind == "star" and column.value.digest not in grouped:
+                detail = f"now gives `{column.name}`, which is not in GROUP BY"
+                self._names.fault("grouping", "*", "SELECT", at, [column.value], detail)
+        for place in places:
+            if kinds[place.number - 1 : place.number] in (["aggregate"], ["window"]):
+                self._names.fault("grouping", str(place.number), "GROUP BY", place.at, detail="now means an aggregate")
+
+
+def _anchor(query: ir.Query) -> ir.Query:
+    if isinstance(query, ir.With):
+        return ir.With(query.ctes, _anchor(query.body))
+    if isinstance(query, ir.Select) and query.sources and isinstance(query.sources[0].body, ir.Derived):
+        return _anchor(query.sources[0].body.query)
+    return query.first if isinstance(query, ir.SetOperation) else query
+
+
+def _origins(relation: Relation) -> list[frozenset[str]]:
+    return [relation.rows.origins, *(column.value.origins for column in relation.columns)]
+
+
+def _without_duplicates(relation: Relation) -> Relation:
+    """DuckDB calls the second `id` `id_1`."""
+    relation.find("")
+    if relation.index is None or len(relation.index) == len(relation.columns):
+        return relation
+    taken: dict[str, int] = {}
+    columns = []
+    for column in relation.columns:
+        unique = column
+        while unique.key in taken:
+            taken[column.key] += 1
+            unique = Named(f"{column.name}_{taken[column.key]}", f"{column.key}_{taken[column.key]}", column.value)
+        taken[unique.key] = 0
+        columns.append(unique)
+    return relation.having(columns)

@@ -1,0 +1,58 @@
+"""UNION, INTERSECT and EXCEPT."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from foreshock.sql import ir, types
+from foreshock.sql.bind.names import Names
+from foreshock.sql.bind.values import NOTHING, Named, Opening, Relation, combine, either, word_digest
+
+
+def apply_branch(left: Relation, right: Relation, branch: ir.Branch, names: Names) -> Relation:
+    """Sides pair up by position, so `select * ... union select * ...` breaks when only one of them changes."""
+    form = word_digest(f"{branch.operator} {branch.distinct}")
+    merged = _by_name(left, right) if branch.by_name else _by_position(left, right, branch, names)
+    rows = [left.rows, right.rows]
+    if branch.distinct or branch.operator != "UNION":
+        rows += [left.everything(), right.everything()]
+    return replace(merged if branch.operator == "UNION" else left, rows=combine(form, rows))
+
+
+def _by_position(left: Relation, right: Relation, branch: ir.Branch, names: Names) -> Relation:
+    if left.openings or right.openings:
+        if left.growth != right.growth:
+            unless = "" if names.unchanged else "the unknown columns make up for it"
+            names.fault("width", branch.operator, branch.operator, branch.at, detail=_UNEQUAL, unless=unless)
+        return left.map_values(0, [right.everything()])
+    if len(left.columns) != len(right.columns):
+        detail = f"has {len(left.columns)} columns on one side and {len(right.columns)} on the other"
+        unless = "the catalog is out of date" if (left.dated or right.dated) and not names.unchanged else ""
+        names.fault("width", branch.operator, branch.operator, branch.at, detail=detail, unless=unless)
+        return left
+    columns = []
+    for ours, theirs in zip(left.columns, right.columns, strict=True):
+        one, other = ours.value, theirs.value
+        changed = one.change or other.change or left.growth or right.growth
+        if changed and types.refuses(names.rules.casts, f"union {types.family(other.type)}", one.type):
+            names.fault("type", ours.name, branch.operator, branch.at, [one, other], f"{one.type} against {other.type}")
+        columns.append(Named(ours.name, ours.key, either(one, other)))
+    return left.having(columns)
+
+
+_UNEQUAL = "no longer has the same number of columns on both sides"
+
+
+def _by_name(left: Relation, right: Relation) -> Relation:
+    def side(relation: Relation, key: str) -> Named:
+        found = relation.find(key)
+        values = [opening.value_of(key) for opening in relation.open_to(key)]
+        return found[0] if found else Named(key, key, combine(0, values) if values else NOTHING)
+
+    columns = [*left.columns, *(column for column in right.columns if not left.find(column.key))]
+    merged = [Named(c.name, c.key, either(side(left, c.key).value, side(right, c.key).value)) for c in columns]
+    kept = {column.key.lower() for column in columns}
+    lost = {name: loss for name, loss in (left.lost | right.lost).items() if name not in kept}
+    openings: tuple[Opening, ...] = left.openings + right.openings
+    added = sum(c.value.change == "added" and not (left.find(c.key) and right.find(c.key)) for c in columns)
+    return Relation(merged, NOTHING, openings, lost, added - len(lost), left.dated or right.dated)

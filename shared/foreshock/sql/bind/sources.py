@@ -1,0 +1,181 @@
+"""FROM clauses: tables, joins, table functions and pivots."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from foreshock.sql import ir
+from foreshock.sql.bind.names import Frame, Names
+from foreshock.sql.bind.terms import Terms, renamed
+from foreshock.sql.bind.values import (
+    NOTHING,
+    Named,
+    Opening,
+    Relation,
+    Value,
+    combine,
+    concatenate,
+    derive,
+    either,
+    word_digest,
+)
+from foreshock.sql.types import family, refuses
+
+
+class Sources:
+    def __init__(
+        self,
+        names: Names,
+        terms: Terms,
+        query: Callable[[ir.Query, Frame | None], Relation],
+        named: Callable[[ir.TableRef | ir.CteRef], Relation],
+    ) -> None:
+        self._names, self._terms, self._query, self._named = names, terms, query, named
+        self._rules = names.rules
+
+    def enter(self, sources: tuple[ir.Source, ...], frame: Frame) -> list[Value]:
+        """Puts the sources in the frame, and returns what decides their rows."""
+        rows: list[Value] = []
+        for source in sources:
+            frame.clause = "FROM"
+            relation = self._relation(source, frame)
+            rows.append(relation.rows)
+            join = source.join
+            if join and (join.using or join.natural):
+                rows += self._join_on_names(join, relation, frame)
+            else:
+                frame.relations.append(relation)
+            if alias := source.pivot_alias or source.alias:
+                frame.tables.setdefault(alias, []).append(relation)
+            if join:
+                frame.clause = "JOIN"
+                rows.append(combine(join.form, [self._terms.value(term, frame) for term in join.on]))
+                if join.filters_only:
+                    frame.tables.pop(alias, None)
+                    frame.relations[:] = [each for each in frame.relations if each is not relation]
+        return rows
+
+    def _relation(self, source: ir.Source, frame: Frame) -> Relation:
+        relation = renamed(self._body(source, frame), source.columns, self._names, source.at)
+        for pivot in source.pivots:
+            relation = self._pivot(pivot, relation, source.alias, frame)
+        if frame.relations or frame.outer:
+            earlier = [each for level in frame.outward() for each in level.relations]
+            if any(not relation.rows.origins.isdisjoint(each.rows.origins) for each in earlier):
+                return relation.told_apart(len(earlier))
+        return relation
+
+    def _body(self, source: ir.Source, frame: Frame) -> Relation:
+        match body := source.body:
+            case ir.TableRef() | ir.CteRef():
+                return self._named(body)
+            case ir.Derived():
+                return self._query(
+                    body.query, frame if body.lateral or self._rules.subqueries_are_lateral else frame.outer
+                )
+            case ir.Function():
+                return self._function(body, frame)
+            case ir.Joined():
+                inner = Frame(frame.outer)
+                rows = self.enter(body.sources, inner)
+                frame.tables |= {} if source.alias else inner.tables
+                return concatenate(inner.relations, combine(0, rows))
+
+    def _function(self, function: ir.Function, frame: Frame) -> Relation:
+        arguments = [self._terms.value(argument, frame) for argument in function.arguments]
+        whole = combine(function.form, arguments)
+        # How many elements an array of structs has does not depend on the values of its fields.
+        counted = [value.fields.rows if value.fields and value.column else value for value in arguments]
+        arrays = [Value(frozenset({value.column} - {""}), value.digest) for value in arguments]
+        relation = Relation([], combine(function.form, [*counted, *arrays]))
+        if function.columns is None:
+            relation.openings = (Opening("", whole),)
+        for place, name in enumerate(function.columns or ()):
+            paired = function.paired and place < len(arguments)
+            value = derive(function.form, arguments[place]) if paired else combine(place, [whole])
+            relation.columns.append(Named(name, self._rules.key(name), value))
+        if function.spreads_fields and arguments:
+            element = arguments[0]
+            known_scalar = element.type and "struct" not in element.type.lower() and not element.fields
+            unknown = Relation([], NOTHING, () if known_scalar else (Opening("", element),))
+            return concatenate([element.fields or unknown, relation], relation.rows)
+        return relation
+
+    def _join_on_names(self, join: ir.Join, right: Relation, frame: Frame) -> list[Value]:
+        """USING and NATURAL: each shared name must be on both sides, and comes out once."""
+        left = concatenate(frame.relations)
+        refs = list(join.using)
+        conditions: list[Value] = []
+        if join.natural:
+            refs = [ir.Ref((column.key,), join.at) for column in left.columns if right.find(column.key)]
+            if left.openings or right.openings:
+                conditions += [left.everything(), right.everything()]
+        clause = "NATURAL JOIN" if join.natural else "USING"
+        merged: dict[str, Named] = {}
+        for ref in refs:
+            sides = (Frame(None, clause, frame.relations), Frame(None, clause, [right]))
+            ours, theirs = (self._names.resolve(ref, side) for side in sides)
+            self._check_types(ours.value, theirs.value, ref, clause)
+            conditions += [ours.value, theirs.value]
+            value = {"RIGHT": theirs.value, "FULL": either(ours.value, theirs.value)}.get(join.side, ours.value)
+            merged[ref.parts[0]] = Named(ours.name, ref.parts[0], value)
+        if not join.filters_only:
+            frame.relations = [self._joined(left, right, merged)]
+        return conditions
+
+    def _joined(self, left: Relation, right: Relation, merged: dict[str, Named]) -> Relation:
+        def certainly_lost(relation: Relation) -> list[str]:
+            return [name for name, loss in relation.lost.items() if loss.certain and self._names.unchanged]
+
+        joined = concatenate(
+            [left.without([*merged, *certainly_lost(right)]), right.without([*merged, *certainly_lost(left)])]
+        )
+        if self._rules.using_columns_first or not all(map(left.find, merged)):
+            return joined.having([*merged.values(), *(each for each in joined.columns if each.key not in merged)])
+        others = (column for column in right.columns if column.key not in merged)
+        return joined.having([*(merged.get(column.key, column) for column in left.columns), *others])
+
+    def _check_types(self, one: Value, other: Value, ref: ir.Ref, clause: str) -> None:
+        if "retyped" in (one.change, other.change) and refuses(
+            self._rules.casts, f"equal {family(other.type)}", one.type
+        ):
+            changed = one if one.change else other
+            self._names.fault("type", ref.parts[0], clause, ref.at, [changed], changed.type)
+
+    def _pivot(self, pivot: ir.Pivot, relation: Relation, alias: str, frame: Frame) -> Relation:
+        """A pivot groups by every column that it does not name, so an added column changes its rows."""
+        inner = Frame(frame.outer, "UNPIVOT" if pivot.unpivots else "PIVOT", [relation], {alias: [relation]})
+        made = combine(pivot.form, [self._terms.value(term, inner) for term in pivot.consumed])
+        consumed = {key for term in pivot.consumed for key in self._keys(term, inner)}
+        kept = relation.having([column for column in relation.columns if column.key not in consumed]).without(consumed)
+        kept.lost = {name: loss for name, loss in kept.lost.items() if name not in map(str.lower, consumed)}
+        if pivot.group is not None:
+            kept = self._terms.items(tuple(map(ir.Item, pivot.group)), inner)
+        if pivot.made is None:
+            new = Relation([], NOTHING, (Opening("", made),))
+        else:
+            columns = [Named(name, self._rules.key(name), combine(word_digest(name), [made])) for name in pivot.made]
+            new = Relation(columns, NOTHING)
+        pivoted = concatenate(
+            [kept, new], combine(pivot.form, [relation.rows, made if pivot.unpivots else kept.everything()])
+        )
+        if pivot.unpivots and any(isinstance(term, ir.Star) for term in pivot.consumed):
+            added = sum(column.value.change == "added" for column in kept.columns)
+            return replace(pivoted, growth=added - len(pivoted.lost))
+        return pivoted
+
+    def _keys(self, term: ir.Term, frame: Frame) -> list[str]:
+        """The columns that a term names."""
+        match term:
+            case ir.Ref():
+                return [term.parts[-1]]
+            case ir.Star():
+                picked = self._terms.star(term, frame)
+                return [*(column.key for column in picked.columns), *picked.lost]
+            case ir.Call():
+                return [key for part in term.parts for key in self._keys(part, frame)]
+            case ir.Carry():
+                return [key for part in (term.value, *term.parts) for key in self._keys(part, frame)]
+        return []

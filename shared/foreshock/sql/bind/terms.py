@@ -1,0 +1,189 @@
+"""Terms to values, and stars to columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from foreshock.sql import ir, types
+from foreshock.sql.bind.names import Frame, Names
+from foreshock.sql.bind.values import (
+    NOTHING,
+    Named,
+    Opening,
+    Relation,
+    Value,
+    combine,
+    concatenate,
+    derive,
+    word_digest,
+)
+
+
+class Terms:
+    def __init__(self, names: Names, query: Callable[[ir.Query, Frame | None], Relation]) -> None:
+        self._names = names
+        self._rules = names.rules
+        self._query = query
+
+    def value(self, term: ir.Term, frame: Frame) -> Value:
+        if type(term) is ir.Ref:
+            return self._names.resolve(term, frame).value
+        if type(term) is ir.Call:
+            parts = [self.value(part, frame) for part in term.parts]
+            if term.compares:
+                self._compare(term, parts, frame)
+            return combine(term.form, parts, term.type)
+        match term:
+            case ir.Carry():
+                others = [self.value(part, frame) for part in term.parts]
+                return derive(term.form, self.value(term.value, frame), others, term.same_type)
+            case ir.Member():
+                found = self._names.member(self.value(term.value, frame), term.field.parts[0], term.field, frame.clause)
+                return found.value
+            case ir.Record():
+                return self.items(term.fields, frame).as_value()
+            case ir.Nested():
+                return self._nested(term, frame)
+            case ir.Star():
+                return self.star(term, frame).as_value()
+            case ir.Position():
+                return self.position(term, concatenate(frame.relations), frame.clause)
+        raise AssertionError(term)
+
+    def position(self, term: ir.Position, relation: Relation, clause: str) -> Value:
+        if relation.openings or term.number == 0:
+            return relation.everything()
+        if term.number > len(relation.columns):
+            self._names.fault("width", str(term.number), clause, term.at, detail="is past the last column")
+            return NOTHING
+        return relation.columns[term.number - 1].value
+
+    def items(self, items: tuple[ir.Item, ...], frame: Frame, kinds: list[str] | None = None) -> Relation:
+        """A SELECT list. `kinds` gains the kind of each column, or `star`."""
+        parts: list[Relation] = []
+        listed: Relation | None = None
+        for item in items:
+            if type(item.term) is ir.Star or item.each or item.kind == "columns":
+                listed = None
+                parts.append(self._spread(item, frame))
+                if kinds is not None:
+                    kinds += [item.kind if item.each else "star"] * len(parts[-1].columns)
+                continue
+            if listed is None:
+                listed = Relation([], NOTHING)
+                parts.append(listed)
+            listed.columns.append(self._item(item, frame))
+            if kinds is not None:
+                kinds.append(item.kind)
+        return concatenate(parts)
+
+    def _item(self, item: ir.Item, frame: Frame) -> Named:
+        if not item.name and type(item.term) is ir.Ref:
+            return self._names.resolve(item.term, frame)
+        column = Named(item.name, self._rules.key(item.name), self.value(item.term, frame))
+        if item.is_alias:
+            frame.aliases[column.key] = (column.value, item.kind)
+        return column
+
+    def _spread(self, item: ir.Item, frame: Frame) -> Relation:
+        if type(item.term) is ir.Star and not item.name:
+            return self.star(item.term, frame)
+        if item.each:
+            return self.star(item.each, frame).map_values(0, [self.value(item.term, frame)])
+        column = self._item(item, frame)
+        return Relation([column], NOTHING, () if item.name and item.kind != "columns" else (Opening("", column.value),))
+
+    def star(self, star: ir.Star, frame: Frame) -> Relation:
+        """`* exclude (secret)` still needs `secret` to exist."""
+        relation = self._star_input(star, frame)
+        if star.exclude or star.replace or star.rename:
+            relation = self._modified(relation, star, frame)
+        if star.pattern is not None:
+            relation = self._matching(relation, star, frame.clause)
+        if not star.exact:
+            return Relation([], NOTHING, (Opening("", relation.everything()),))
+        return relation
+
+    def _star_input(self, star: ir.Star, frame: Frame) -> Relation:
+        if star.of is None:
+            return concatenate(frame.relations)
+        if type(star.of) is ir.Ref and (table := self._names.table(star.of, frame)):
+            return table
+        value = self.value(star.of, frame)
+        return value.fields or Relation([], NOTHING, (Opening("", value),))
+
+    def _modified(self, relation: Relation, star: ir.Star, frame: Frame) -> Relation:
+        def named(ref: ir.Ref, clause: str) -> list[Named]:
+            holder = self._names.table(ir.Ref(ref.parts[:-1], ref.at), frame) if len(ref.parts) > 1 else relation
+            return self._names.all_named(holder or relation, ref, clause)
+
+        gone = {id(column) for ref in star.exclude for column in named(ref, "EXCLUDE")}
+        swapped: dict[int, Named] = {}
+        for ref, term in star.replace:
+            for column in named(ref, "REPLACE"):
+                swapped[id(column)] = Named(column.name, column.key, self.value(term, frame))
+        for ref, name in star.rename:
+            for column in named(ref, "RENAME"):
+                swapped[id(column)] = Named(name, self._rules.key(name), swapped.get(id(column), column).value)
+        columns = [swapped.pop(id(column), column) for column in relation.columns if id(column) not in gone]
+        # What is left in `swapped` was found among unknown columns.
+        refs = [*star.exclude, *(ref for ref, _ in star.replace), *(ref for ref, _ in star.rename)]
+        modified = relation.having([*columns, *swapped.values()]).without(ref.parts[-1] for ref in refs)
+        modified.lost = {
+            name: loss for name, loss in relation.lost.items() if all(name != r.parts[-1].lower() for r in refs)
+        }
+        return modified
+
+    def _matching(self, relation: Relation, star: ir.Star, clause: str) -> Relation:
+        try:
+            matches = re.compile(star.pattern or "").search
+        except re.error:
+            return Relation([], NOTHING, (Opening("", relation.everything()),))
+        picked = relation.having([column for column in relation.columns if matches(column.name)])
+        picked.lost = {name: loss for name, loss in relation.lost.items() if matches(name)}
+        picked.growth = sum(column.value.change == "added" for column in picked.columns) - len(picked.lost)
+        if not picked.columns and not picked.openings:
+            self._names.fault("width", "*", clause, star.at, detail="matches no column")
+        return picked
+
+    def _nested(self, term: ir.Nested, frame: Frame) -> Value:
+        relation = self._query(term.query, frame)
+        if term.rows_only:
+            return combine(word_digest("exists"), [relation.rows])
+        if relation.growth and self._names.unchanged:
+            self._names.fault("width", "*", frame.clause, _first_star(term.query), detail=_WIDTH_OF_SUBQUERY)
+        only = relation.columns[0].value if len(relation.columns) == 1 and not relation.openings else None
+        return derive(0, only or relation.everything(), [relation.rows], True)
+
+    def _compare(self, term: ir.Call, sides: list[Value], frame: Frame) -> None:
+        for ref, value, other in zip(term.parts, sides, sides[::-1], strict=True):
+            need = f"{term.compares} {types.family(other.type)}" if value.change == "retyped" else ""
+            if isinstance(ref, ir.Ref) and need and types.refuses(self._rules.casts, need, value.type):
+                self._names.fault("type", ref.parts[-1], frame.clause, ref.at, [value], value.type)
+
+
+_WIDTH_OF_SUBQUERY = "no longer gives its subquery the number of columns that is expected of it"
+
+
+def _first_star(query: ir.Query) -> int:
+    while not isinstance(query, ir.Select):
+        query = query.body if isinstance(query, ir.With) else query.first
+    return next((item.term.at for item in query.items if isinstance(item.term, ir.Star)), 0)
+
+
+def renamed(relation: Relation, names: tuple[str, ...], resolver: Names, at: int) -> Relation:
+    """`t (a, b)` renames by position, so that another column may come to stand under a name."""
+    if not names:
+        return relation
+    key = resolver.rules.key
+    if relation.openings:
+        anything = relation.everything()
+        return replace(relation.having([Named(name, key(name), anything) for name in names]), lost={})
+    if len(names) > len(relation.columns):
+        resolver.fault("width", names[-1], "FROM", at, detail="is one name more than there are columns")
+    values = [column.value for column in relation.columns] + [NOTHING] * len(names)
+    columns = [Named(name, key(name), value) for name, value in zip(names, values, strict=False)]
+    return relation.having(columns + relation.columns[len(names) :])

@@ -1,0 +1,80 @@
+"""SQL text to scopes. The only part of Foreshock that imports sqlglot."""
+
+from __future__ import annotations
+
+import logging
+import re
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import ParseError, SqlglotError
+
+from foreshock.sql import ir
+from foreshock.sql.dialects import Rules, rules_for
+from foreshock.sql.lower.queries import Queries, UnsupportedError
+from foreshock.sql.lower.statements import Statements
+
+MAX_NESTING = 100
+"""Of brackets and CASE. The compiled parser would overflow the stack rather than raise."""
+
+_NESTING = re.compile(r"'[^']*'|--.*|/\*[\s\S]*?\*/|([(\[{]|\bcase\b)|([)\]}]|\bend\b)", re.IGNORECASE)
+_TOO_DEEP = f"is nested too deeply (the limit is {MAX_NESTING} levels)"
+
+
+def lower(sql: str, dialect: str) -> ir.Script:
+    """Never raises: what cannot be read is told in the script's `error`."""
+    rules = rules_for(dialect)
+    if _nests_too_deeply(sql):
+        return ir.Script(error=_TOO_DEEP)
+    try:
+        return _lower_all(_parse(sql, rules), rules)
+    except ParseError as error:
+        return _unparsed(sql, error)
+    except RecursionError:
+        return ir.Script(error=_TOO_DEEP)
+    except SqlglotError as error:
+        return ir.Script(error=f"does not parse: {str(error).splitlines()[0][:120]}")
+    except Exception as error:  # One odd query must not hide the verdicts on all the others.
+        return ir.Script(error=f"could not be read ({type(error).__name__}: {str(error)[:120]})")
+
+
+def _parse(sql: str, rules: Rules) -> list[exp.Expr]:
+    def silence(record: logging.LogRecord) -> bool:
+        return False
+
+    # sqlglot logs a warning for each statement that it keeps as text. We report those ourselves.
+    logger = logging.getLogger("sqlglot")
+    logger.addFilter(silence)
+    try:
+        # A byte-order mark becomes a space, so that offsets stay true.
+        return list(filter(None, (Dialect.get(rules.parser) or Dialect)().parse(sql.replace("\ufeff", " "))))
+    finally:
+        logger.removeFilter(silence)
+
+
+def _lower_all(trees: list[exp.Expr], rules: Rules) -> ir.Script:
+    queries, script = Queries(rules), ir.Script()
+    statements = Statements(queries)
+    for tree in trees:
+        try:
+            script.statements += tuple(statements.lower(tree))
+        except UnsupportedError as error:
+            script.error, script.error_at = str(error), error.at
+    script.tables = tuple(queries.tables)
+    return script
+
+
+def _unparsed(sql: str, error: ParseError) -> ir.Script:
+    first = error.errors[0] if error.errors else {}
+    at = sum(map(len, sql.splitlines(keepends=True)[: (first.get("line") or 1) - 1]))
+    return ir.Script(error=f"does not parse near `{(first.get('highlight') or '')[:40]}`", error_at=at)
+
+
+def _nests_too_deeply(sql: str) -> bool:
+    if sum(map(sql.count, ("(", "[", "{"))) + sql.lower().count("case") <= MAX_NESTING:
+        return False
+    depth = 0
+    for opens, closes in _NESTING.findall(sql):
+        depth += bool(opens) - bool(closes)
+        if depth > MAX_NESTING:
+            return True
+    return False

@@ -1,0 +1,187 @@
+"""Queries to scopes. CTE names are settled here, so that the binder sees only numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+from sqlglot import exp
+
+from foreshock.estate import TableName
+from foreshock.sql import ir
+from foreshock.sql.dialects import Rules
+from foreshock.sql.lower.sources import Sources, table_ref
+from foreshock.sql.lower.terms import Terms, checksum, offset
+
+_FILTERS = {"where": "WHERE", "prewhere": "WHERE", "connect": "CONNECT BY", "having": "HAVING", "qualify": "QUALIFY"}
+_SORTS = ("order", "sort", "cluster", "distribute")
+_LIMITS = ("limit", "offset", "sample")
+_GROUPINGS = (exp.GroupingSets, exp.Rollup, exp.Cube, exp.Tuple, exp.Paren)
+
+
+class UnsupportedError(Exception):
+    """SQL that parses, but whose effect on columns we do not model."""
+
+    def __init__(self, what: str, at: int) -> None:
+        super().__init__(f"uses {what}, which Foreshock cannot follow")
+        self.at = at
+
+
+@dataclass
+class _Visible:
+    """A CTE that can be named, and the CTEs that it names itself."""
+
+    number: int
+    reads: set[int] = field(default_factory=set)
+
+
+class Queries:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.tables: dict[TableName, None] = {}
+        self._ctes: dict[str, _Visible] = {}
+        self._numbers = count()
+        self._reads: set[int] = set()
+        self._names = Terms(rules, self.query)
+
+    def query(self, node: exp.Expr) -> ir.Query:
+        return self.under_ctes(node, lambda: self._body(node))
+
+    def under_ctes(self, node: exp.Expr, lower_body: Callable[[], ir.Query]) -> ir.Query:
+        clause = node.args.get("with_")
+        if not clause:
+            return lower_body()
+        outer, outer_reads = self._ctes, self._reads
+        self._ctes = dict(outer)
+        defined = [self._cte(cte, bool(clause.args.get("recursive"))) for cte in clause.expressions]
+        read = self._reads = set()
+        body = lower_body()
+        for cte, visible in reversed(defined):
+            cte.unread = cte.number not in read
+            if not cte.unread:
+                read |= visible.reads
+        self._ctes, self._reads = outer, outer_reads | read
+        skips = self.rules.unread_ctes == "skipped"
+        return ir.With(tuple(cte for cte, _ in defined if not (skips and cte.unread)), body)
+
+    def readers(self, node: exp.Expr) -> tuple[Terms, Sources]:
+        terms = Terms(self.rules, self.query, node.args.get("windows") or ())
+        return terms, Sources(self.rules, terms, self.query, self.named)
+
+    def named(self, table: exp.Table) -> ir.TableRef | ir.CteRef:
+        visible = None if table.args.get("db") else self._ctes.get(self._names.key(table.this))
+        if visible:
+            self._reads.add(visible.number)
+            return ir.CteRef(visible.number)
+        return self.table(table)
+
+    def table(self, table: exp.Table) -> ir.TableRef:
+        ref = table_ref(table)
+        self.tables[ref.name] = None
+        return ref
+
+    def _cte(self, cte: exp.Expr, recursive: bool) -> tuple[ir.Cte, _Visible]:
+        alias = cte.args["alias"]
+        key, visible = self._names.key(alias.this), _Visible(next(self._numbers))
+        # Snowflake needs no RECURSIVE, but only a union can recur.
+        if (recursive or self.rules.parser == "snowflake") and isinstance(cte.this.unnest(), exp.Union):
+            self._ctes[key] = visible
+        self._reads = set()
+        query = self.query(cte.this)
+        visible.reads, self._ctes[key] = self._reads, visible
+        columns = tuple(map(self._names.stored, alias.columns))
+        return ir.Cte(visible.number, query, offset(alias), columns, visible.number in visible.reads), visible
+
+    def _body(self, node: exp.Expr) -> ir.Query:
+        if isinstance(node, exp.Select):
+            return self._select(node)
+        terms, sources = self.readers(node)
+        if isinstance(node, exp.SetOperation):
+            return self._sorted(node, self._set_operation(node), terms)
+        if isinstance(node, exp.Subquery | exp.Paren) and not node.args.get("pivots"):
+            return self._sorted(node, self.query(node.this), terms)
+        if isinstance(node, exp.Pivot):
+            return self._sorted(node, everything_from(sources.pivot_statement(node)), terms)
+        if isinstance(node, exp.Values | exp.Table | exp.Subquery | exp.Unnest):
+            return everything_from(*sources.chain(node))
+        raise UnsupportedError(node.key.upper(), offset(node))
+
+    def _set_operation(self, node: exp.SetOperation) -> ir.SetOperation:
+        # A long union nests to the left, deeper than Python may recurse.
+        chain = [node]
+        while isinstance(left := chain[-1].this, exp.SetOperation) and not any(map(left.args.get, ("with_", "limit"))):
+            chain.append(left)
+        first = self.query(left)
+        rest = [
+            ir.Branch(
+                self.query(step.expression),
+                step.key.upper(),
+                offset(step.expression),
+                bool(step.args.get("distinct")),
+                bool(step.args.get("by_name")),
+            )
+            for step in reversed(chain)
+        ]
+        return ir.SetOperation(first, tuple(rest))
+
+    def _sorted(self, node: exp.Expr, query: ir.Query, terms: Terms) -> ir.Query:
+        """ORDER BY and LIMIT on something other than a SELECT."""
+        if not any(map(node.args.get, (*_SORTS, *_LIMITS))):
+            return query
+        select = everything_from(ir.Source(ir.Derived(query)))
+        self._add_modifiers(node, select, terms)
+        return select
+
+    def _select(self, node: exp.Select) -> ir.Select:
+        if node.args.get("match"):
+            raise UnsupportedError("MATCH_RECOGNIZE", offset(node.args["match"]))
+        terms, sources = self.readers(node)
+        items = tuple(item for expression in node.expressions for item in terms.items(expression))
+        select = ir.Select(items, sources.of_select(node))
+        if excluded := node.args.get("exclude"):  # Redshift's EXCLUDE follows the whole list.
+            for star in (item.term for item in items if isinstance(item.term, ir.Star)):
+                star.exclude += tuple(map(terms.ref, excluded))
+        select.conditions = tuple(
+            (clause, terms.call([node.args[arg]])) for arg, clause in _FILTERS.items() if node.args.get(arg)
+        )
+        if group := node.args.get("group"):
+            select.group = tuple(_key(terms, key) for key in _grouping_keys(group))
+            select.group_all = bool(group.args.get("all"))
+            select.form = checksum(*((part.key, len(part.expressions)) for part in group.find_all(*_GROUPINGS[:4])))
+        if distinct := node.args.get("distinct"):
+            on = distinct.args.get("on")
+            select.distinct = not on
+            select.conditions += tuple(("DISTINCT ON", _key(terms, key)) for key in (_grouping_keys(on) if on else ()))
+        for window in node.args.get("windows") or ():
+            select.conditions += (("WINDOW", terms.call(list(window.iter_expressions()))),)
+        select.as_struct, select.as_value = node.args.get("kind") == "STRUCT", node.args.get("kind") == "VALUE"
+        self._add_modifiers(node, select, terms)
+        return select
+
+    def _add_modifiers(self, node: exp.Expr, select: ir.Select, terms: Terms) -> None:
+        for sort in filter(None, map(node.args.get, _SORTS)):
+            for entry in sort.expressions:
+                key = entry.this if isinstance(entry, exp.Ordered) else entry
+                everything = isinstance(key, exp.Var) and key.name.upper() == "ALL"
+                select.conditions += (("ORDER BY", ir.Position(0, 0) if everything else _key(terms, key)),)
+                select.form = checksum(select.form, bool(entry.args.get("desc")), entry.args.get("nulls_first"))
+        if limits := list(filter(None, map(node.args.get, _LIMITS))):
+            select.conditions += (("LIMIT", terms.call(limits)),)
+
+
+def everything_from(*sources: ir.Source) -> ir.Select:
+    return ir.Select((ir.Item(ir.Star(sources[0].at)),), sources)
+
+
+def _key(terms: Terms, key: exp.Expr) -> ir.Term:
+    """A grouping or sorting key, where a number means a place in the SELECT list."""
+    return ir.Position(int(key.name), offset(key)) if type(key) is exp.Literal and key.is_int else terms.term(key)
+
+
+def _grouping_keys(node: exp.Expr) -> Iterator[exp.Expr]:
+    for child in node.iter_expressions():
+        if isinstance(child, _GROUPINGS):
+            yield from _grouping_keys(child)
+        else:
+            yield child

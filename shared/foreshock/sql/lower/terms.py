@@ -1,0 +1,352 @@
+"""Expressions to terms."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+from zlib import crc32
+
+from sqlglot import exp
+
+from foreshock.sql import ir
+from foreshock.sql.dialects import Rules
+from foreshock.sql.lower.needs import COMPARISONS, NEEDY, need_of
+
+_SAME_TYPE = (
+    *(exp.AnyValue, exp.First, exp.Last, exp.FirstValue, exp.LastValue, exp.NthValue, exp.Lag, exp.Lead),
+    *(exp.Max, exp.Min, exp.ArgMax, exp.ArgMin, exp.Window, exp.Filter, exp.IgnoreNulls, exp.RespectNulls),
+    *(exp.Order, exp.Limit, exp.HavingMax),
+)
+_CARRIERS = frozenset((*_SAME_TYPE, exp.ArrayAgg, exp.ArrayConcatAgg, exp.Bracket, exp.Explode))
+_SETS = (exp.Explode, exp.Unnest, exp.ExplodingGenerateSeries, exp.Inline)
+_SET_FUNCTIONS = re.compile(r"jsonb?_(array_elements|each|object_keys)|regexp_(split_to_table|matches)|generate_subs")
+_OWN_TERM = (exp.Dot, exp.Bracket, exp.Query, exp.Exists, exp.Star, exp.Columns, exp.PositionalColumn)
+
+_PLAIN, _COLUMN, _PAREN, _TERM, _AGGREGATE, _WINDOW, _SET, _BINDER, _COMPARISON, _WORD = range(10)
+_ROLES: dict[type, int] = {exp.Column: _COLUMN, exp.Paren: _PAREN, exp.Window: _WINDOW}
+
+
+def _role_of(cls: type) -> int:
+    for classes, role in (
+        (_OWN_TERM, _TERM),
+        (exp.AggFunc, _AGGREGATE),
+        (_SETS, _SET),
+        ((exp.Lambda, exp.Comprehension), _BINDER),
+        (tuple(COMPARISONS), _COMPARISON),
+        ((exp.Identifier, exp.Var, exp.Anonymous, exp.Parameter, exp.DynamicIdentifier), _WORD),
+    ):
+        if issubclass(cls, classes):
+            return _ROLES.setdefault(cls, role)
+    return _ROLES.setdefault(cls, _PLAIN)
+
+
+def checksum(*words: object) -> int:
+    return crc32("\0".join(map(str, words)).encode(errors="replace"))
+
+
+def offset(node: exp.Expr) -> int:
+    """Where the first token of `node` that knows its place begins, or 0."""
+    return next((int(part.meta["start"]) for part in node.walk(bfs=False) if "start" in part.meta), 0)
+
+
+class Terms:
+    """Lowers the expressions of one SELECT."""
+
+    def __init__(self, rules: Rules, query: Callable[[exp.Expr], ir.Query], windows: Iterable[exp.Expr] = ()) -> None:
+        self._rules = rules
+        self._query = query
+        self._windows = {window.name.lower(): window for window in windows}
+        self._variables: frozenset[str] = frozenset()
+        self._in_aggregate = False
+        self._kind: Any = "scalar"
+        self._each: list[ir.Star] | None = None
+
+    def stored(self, identifier: exp.Expr) -> str:
+        return self._rules.stored(identifier.name, bool(identifier.args.get("quoted")))
+
+    def key(self, identifier: exp.Expr) -> str:
+        return self._rules.key(self.stored(identifier))
+
+    def ref(self, node: exp.Expr) -> ir.Ref:
+        """A column, or an identifier that names one."""
+        parts: list[Any] = node.parts if isinstance(node, exp.Column) else [node]
+        return ir.Ref(tuple(map(self.key, parts)), offset(parts[0]), "", self._in_aggregate)
+
+    def items(self, node: exp.Expr) -> list[ir.Item]:
+        """An entry of a SELECT list.
+
+        `a + 1 as b` gives one item named b; Spark's `explode(m) as (k, v)` gives two.
+        """
+        if type(node) is exp.Column and (term := self._column(node)):
+            return [ir.Item(term)]
+        aliases = [node.args["alias"]] if isinstance(node, exp.Alias) else []
+        aliases = node.expressions if isinstance(node, exp.Aliases) else aliases
+        value = node.this if aliases else node
+        self._kind, self._each = "scalar", []
+        term = self.term(value)
+        each, self._each = self._each[0] if self._each else None, None
+        if aliases:
+            return [ir.Item(term, self.stored(alias), True, self._kind, each) for alias in aliases]
+        if each or isinstance(term, ir.Ref | ir.Star):
+            return [ir.Item(term, "", False, self._kind, each)]
+        spreads = self._kind == "rows" and self._rules.parser != "postgres"
+        return [ir.Item(term, self._implicit_name(value), False, "columns" if spreads else self._kind)]
+
+    def term(self, node: exp.Expr) -> ir.Term:
+        while type(node) is exp.Paren:
+            node = node.this
+        cls = type(node)
+        if cls is exp.Column:
+            return self._column(node) or ir.Call(checksum(node.name))
+        if cls is exp.Cast or cls is exp.TryCast:
+            return self._cast(node)
+        if cls is exp.Struct:
+            return self._record(node.expressions, [])
+        if cls in _CARRIERS and isinstance(node.this, exp.Expr):
+            return self._carry(node)
+        return self._own_term(node) or self.call([node])
+
+    def call(self, nodes: list[exp.Expr], form: list[str] | None = None) -> ir.Call:
+        """One term for all that these expressions read."""
+        form = form or []
+        parts: list[ir.Term] = []
+        self._walk(nodes, form, parts)
+        return ir.Call(crc32("\0".join(form).encode(errors="replace")), tuple(parts))
+
+    def _walk(self, stack: list[exp.Expr], form: list[str], parts: list[ir.Term]) -> None:
+        # The hot loop of a cold analysis. It keeps its own stack, since generated SQL chains thousands of ORs.
+        while stack:
+            node = stack.pop()
+            role = _ROLES.get(type(node))
+            if role is None:
+                role = _role_of(type(node))
+            if role == _COLUMN:
+                term = self._column(node)
+                form.append("?" if term else node.name)
+                if term:
+                    parts.append(term)
+            elif role == _PAREN:
+                stack.append(node.this)
+            elif role == _PLAIN or not self._special(role, node, form, parts):
+                _describe(node, form, stack)
+
+    def _special(self, role: int, node: exp.Expr, form: list[str], parts: list[ir.Term]) -> bool:
+        """Whether it took care of the node and all below it."""
+        term = None
+        if role == _TERM:
+            term = self._carry(node) if type(node) is exp.Bracket else self._own_term(node)
+        elif role == _COMPARISON and type(node.this) is type(node.expression) is exp.Column:
+            term = ir.Call(
+                checksum(node.key), (self.term(node.this), self.term(node.expression)), "", COMPARISONS[type(node)]
+            )
+        elif role == _WORD:
+            return self._word(node, form, parts)
+        elif role in (_AGGREGATE, _WINDOW, _SET, _BINDER):
+            outer = self._enter(node)
+            below = self._named_windows(node)
+            _describe(node, form, below)
+            self._walk(below, form, parts)
+            parts += self._json_operand(node)
+            self._in_aggregate, self._variables = outer
+            return True
+        if term:
+            form.append("?")
+            parts.append(term)
+        return term is not None
+
+    def _enter(self, node: exp.Expr) -> tuple[bool, frozenset[str]]:
+        """Notes what kind of expression we are now inside, and returns the state to go back to."""
+        outer = self._in_aggregate, self._variables
+        if isinstance(node, exp.AggFunc) and not _is_windowed(node):
+            self._kind, self._in_aggregate = "aggregate", True
+        elif isinstance(node, exp.Window) and self._kind == "scalar":
+            self._kind = "window"
+        elif isinstance(node, _SETS) and not isinstance(node.parent, exp.In):
+            self._kind = "rows"
+        elif isinstance(node, exp.Comprehension):
+            self._variables |= {part.name.lower() for part in (node.expression, node.args.get("position")) if part}
+        elif isinstance(node, exp.Lambda):
+            self._variables |= {parameter.name.lower() for parameter in node.expressions}
+        return outer
+
+    def _json_operand(self, node: exp.Expr) -> list[ir.Ref]:
+        """Among a function's arguments, `payload -> 'key'` parses as a lambda."""
+        if type(node) is not exp.Lambda or len(node.expressions) != 1:
+            return []
+        body = node.this
+        while isinstance(body.this, exp.Expr) and not isinstance(body, exp.Func | exp.Column):
+            body = body.this
+        unused = not any(name.name == node.expressions[0].name for name in node.this.find_all(exp.Identifier))
+        return [self.ref(node.expressions[0])] if unused and body.find(exp.Literal) else []
+
+    def _named_windows(self, node: exp.Expr) -> list[exp.Expr]:
+        found: list[exp.Expr] = []
+        window: exp.Expr | None = node if type(node) is exp.Window else None
+        while window and (window := self._windows.get(window.text("alias").lower())) and window not in found:
+            found.append(window)
+        return [part for window in found for part in window.iter_expressions() if type(part) is not exp.Identifier]
+
+    def _word(self, node: exp.Expr, form: list[str], parts: list[ir.Term]) -> bool:
+        name = node.name.lower()
+        form.append(name)
+        if type(node) is exp.Anonymous:
+            if _SET_FUNCTIONS.match(name):
+                self._kind = "rows"
+            form.append(str(len(node.expressions)))
+            self._walk(list(node.expressions), form, parts)
+        elif type(node) is exp.Parameter and name.isdigit() and self._rules.parser == "snowflake":
+            parts.append(ir.Position(int(name), offset(node), True))
+        elif type(node) is exp.DynamicIdentifier and node.this.is_string:
+            parts.append(self.term(exp.to_column(node.name, dialect=self._rules.parser)))
+        return True
+
+    def _column(self, node: exp.Expr) -> ir.Term | None:
+        args = node.args
+        name = args["this"]
+        if type(name) is not exp.Identifier:
+            qualifier = [args[part] for part in ("catalog", "db", "table") if args.get(part)]
+            of = ir.Ref(tuple(map(self.key, qualifier)), offset(qualifier[0])) if qualifier else None
+            return self._star(name, of) if type(name) is exp.Star else self.call([name])
+        if args.get("db"):
+            ref = self.ref(node)
+        elif table := args.get("table"):
+            ref = ir.Ref((self.key(table), self.key(name)), table.meta.get("start", 0), "", self._in_aggregate)
+        else:
+            ref = ir.Ref((self.key(name),), name.meta.get("start", 0), "", self._in_aggregate)
+        if type(node.parent) in NEEDY:
+            ref.need = need_of(node)
+        return None if self._variables and ref.parts[0].lower() in self._variables else ref
+
+    def _own_term(self, node: exp.Expr) -> ir.Term | None:
+        if isinstance(node, exp.Query):
+            return ir.Nested(self._query(node))
+        if isinstance(node, exp.Exists) and isinstance(node.this, exp.Query):
+            return ir.Nested(self._query(node.this), True)
+        if isinstance(node, exp.Array) and len(node.expressions) == 1 and isinstance(node.expressions[0], exp.Query):
+            return ir.Carry(checksum("array"), self.term(node.expressions[0]))
+        if isinstance(node, exp.Dot):
+            return self._dot(node)
+        if isinstance(node, exp.Star):
+            return ir.Call(0) if type(node.parent) is exp.Count else self._star(node, None)
+        if isinstance(node, exp.Columns):
+            return self._columns(node)
+        if isinstance(node, exp.Like | exp.ILike) and type(node.this) is exp.Star:
+            star = self._star(node.this, None)
+            star.pattern, star.exact = _like(node.expression.name, type(node) is exp.ILike), not node.args.get("negate")
+            return star
+        if isinstance(node, exp.PositionalColumn):
+            return ir.Position(int(node.name), offset(node), True)
+        return None
+
+    def _dot(self, node: exp.Dot) -> ir.Term | None:
+        left, right = node.this, node.expression
+        if isinstance(left, exp.Identifier):
+            # DuckDB's `name.lower()`. Elsewhere this is `schema.function()`.
+            chained = self._rules.parser == "duckdb" and left.name.lower() not in self._variables
+            call = self.call([right], [left.name.lower()])
+            return ir.Call(call.form, (*call.parts, self.ref(left))) if chained else call
+        if isinstance(right, exp.Star):
+            return self._star(right, self.term(left))
+        return ir.Member(self.term(left), self.ref(right)) if isinstance(right, exp.Identifier) else None
+
+    def _carry(self, node: exp.Expr) -> ir.Term:
+        if type(node) is exp.Bracket and len(node.expressions) == 1 and node.expressions[0].is_string:
+            key = node.expressions[0]
+            return ir.Member(self.term(node.this), ir.Ref((key.name,), offset(key)))
+        outer = self._enter(node)
+        value = self.term(node.this)
+        form, others = list[str](), self._named_windows(node)
+        _describe(node, form, others)
+        rest = self.call([other for other in others if other is not node.this], form)
+        self._in_aggregate, self._variables = outer
+        return ir.Carry(rest.form, value, rest.parts, isinstance(node, _SAME_TYPE))
+
+    def _cast(self, node: exp.Expr) -> ir.Term:
+        to = node.args["to"]
+        if type(node.this) is exp.Struct and len(to.expressions) == len(node.this.expressions):
+            return self._record(node.this.expressions, [field.this for field in to.expressions])
+        # Generating SQL is slow, and most types are one word.
+        simple = not to.expressions and isinstance(to.this, exp.DataType.Type) and not to.args.get("kind")
+        type_name = to.this.value.lower() if simple else to.sql(self._rules.parser).lower()
+        inner = self.call([node.this, *filter(None, [node.args.get("format")])], [node.key])
+        return ir.Call(inner.form, inner.parts, type_name)
+
+    def _record(self, values: list[exp.Expr], names: list[Any]) -> ir.Record:
+        fields = []
+        for place, value in enumerate(values):
+            name = names[place] if names else None
+            if isinstance(value, exp.PropertyEQ):
+                name, value = value.this, value.expression
+            elif isinstance(value, exp.Alias):
+                name, value = value.args["alias"], value.this
+            term = self.term(value)
+            unnamed = "" if isinstance(term, ir.Ref | ir.Star) else f"_field_{place + 1}"
+            fields.append(ir.Item(term, self.stored(name) if isinstance(name, exp.Expr) else unnamed))
+        return ir.Record(tuple(fields))
+
+    def _star(self, node: exp.Expr, of: ir.Term | None) -> ir.Star:
+        args = node.args
+        return ir.Star(
+            node.meta.get("start", 0),
+            of,
+            tuple(self.ref(column) for column in args.get("except_") or ()),
+            tuple((self.ref(new.args["alias"]), self.term(new.this)) for new in args.get("replace") or ()),
+            tuple((self.ref(new.this), self.stored(new.args["alias"])) for new in args.get("rename") or ()),
+            _like(args["ilike"].name, True) if args.get("ilike") else None,
+        )
+
+    def _columns(self, node: exp.Columns) -> ir.Term:
+        picker = node.this
+        star = self.term(picker) if picker.is_star or isinstance(picker, exp.Like | exp.ILike) else None
+        if not isinstance(star, ir.Star):
+            star = ir.Star(offset(picker), pattern=picker.name if picker.is_string else None, exact=picker.is_string)
+        if isinstance(picker, exp.Array) and all(name.is_string for name in picker.expressions):
+            names = [ir.Item(ir.Ref((name.name.lower(),), offset(name))) for name in picker.expressions]
+            star = ir.Star(star.at, ir.Record(tuple(names)))
+        if self._each is None or node.args.get("unpack") or isinstance(node.parent, exp.Select):
+            return star
+        self._each.append(star)
+        return ir.Call(0)
+
+    def _implicit_name(self, node: exp.Expr) -> str:
+        """What the warehouse calls an expression that has no alias."""
+        if self._rules.parser in ("postgres", "redshift"):
+            while isinstance(node, exp.Cast | exp.Paren | exp.Window | exp.Filter | exp.WithinGroup | exp.Bracket):
+                node = node.this
+            if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select):
+                return next(iter(node.this.named_selects), "?column?").lower()
+            if isinstance(node, exp.Func) and not isinstance(node, exp.Binary):
+                return re.split(r"[ (]", node.sql(self._rules.parser), maxsplit=1)[0].lower()
+        if isinstance(node, exp.Column | exp.Dot) and node.name:
+            return self.stored(node.expression if isinstance(node, exp.Dot) else node.this)
+        if self._rules.parser in ("postgres", "redshift"):
+            return "?column?"
+        return self._rules.stored(node.sql(self._rules.parser, comments=False))
+
+
+def _describe(node: exp.Expr, form: list[str], below: list[exp.Expr]) -> None:
+    """Adds the node's own words to `form`, and its children to `below`."""
+    form.append(node.key)
+    for name, value in node.args.items():
+        if value is None or value is False:
+            continue
+        if isinstance(value, exp.Expr):
+            below.append(value)
+            form.append(name)
+        elif type(value) is list:
+            below += [child for child in value if isinstance(child, exp.Expr)]
+            form.append(str(len(value)))
+        else:
+            form.append(name if value is True else str(value))
+
+
+def _is_windowed(node: exp.Expr) -> bool:
+    while isinstance(node.parent, exp.Filter | exp.IgnoreNulls | exp.RespectNulls | exp.WithinGroup):
+        node = node.parent
+    return isinstance(node.parent, exp.Window) and node.arg_key == "this"
+
+
+def _like(pattern: str, any_case: bool) -> str:
+    body = "".join({"%": ".*", "_": "."}.get(letter) or re.escape(letter) for letter in pattern)
+    return f"{'(?i)' if any_case else ''}^{body}$"
