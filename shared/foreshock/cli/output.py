@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from foreshock.models import ImpactReport
 
 _PATIENCE_SECONDS = 0.4
+_WORTH_A_BAR = 40
 
 
 def is_lively(stream: TextIO) -> bool:
@@ -56,7 +57,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 
     def advance(done: int, total: int) -> None:
         nonlocal update
-        if update is None and done < total and monotonic() - started > _PATIENCE_SECONDS:
+        if update is None and total - done > _WORTH_A_BAR and monotonic() - started > _PATIENCE_SECONDS:
             update = _start_bar(stack) if is_lively(sys.stderr) else _log_once(total)
         if update:
             update(done, total)

@@ -53,9 +53,9 @@ def check(project: Project, state: Path | None, compiling: Compiling) -> ImpactR
             new = Revision(root, manifest, built=target)
     earlier = _from_state(old, new) if isinstance(old, Revision) else _with_unrecorded(old, new)
     after = _agree_on_sources(earlier, new)
-    outcome = compare(World(Estate(earlier.nodes.values(), str(root)), project.scopes), Estate(after, str(root)))
+    before = World(Estate(earlier.nodes.values(), str(root)), project.scopes, live=False)
+    report = compare(before, Estate(after, str(root))).report()
     project.cache.save()
-    report = outcome.report()
     return replace(report, notes=[*report.notes, *earlier.notes, *_unknown_logic(earlier, after, report)])
 
 

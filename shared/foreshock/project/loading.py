@@ -65,7 +65,11 @@ class Project:
         if not (self._current and self._current[0] == stamp and self._still_holds(self._current[1])):
             loaded = self._cached(stamp) or self._read(target, list(sources), stamp)
             estate = Estate(loaded.nodes, str(self.root))
-            self._current = stamp, loaded, World(estate, self.scopes, cache=self.cache, stamp=loaded.identity)
+            self._current = (
+                stamp,
+                loaded,
+                World(estate, self.scopes, cache=self.cache, stamp=loaded.identity, live=False),
+            )
         return self._current[2], self._current[1].notes
 
     def _still_holds(self, loaded: Loaded) -> bool:
