@@ -40,12 +40,13 @@ class Shop:
                 is_view=self.kinds.get(name) == "view",
             )
             for name in ("raw", *self.deployed)
+            if self.kinds.get(name) != "ephemeral"
         }
         self.memory = Memory(DEV)
 
     def node(self, name, sql):
         kind = self.kinds.get(name, "table")
-        rule = None if kind in ("table", "view") else kind
+        rule = None if kind in ("table", "view", "ephemeral") else kind
         return Node(
             id=key(name),
             name=name,
@@ -63,7 +64,8 @@ class Shop:
 
     def recorded(self):
         for name, sql in self.deployed.items():
-            node = replace(self.node(name, sql), queries=(Query(sql),), columns=self.live[key(name)].columns)
+            stored = self.live.get(key(name))
+            node = replace(self.node(name, sql), queries=(Query(sql),), columns=stored and stored.columns)
             self.memory.builds[node.id] = Build(node, "run", datetime.min)
         return self
 
@@ -175,6 +177,30 @@ def test_a_model_that_fails_by_itself_is_reported_and_stops_nothing(shop):
     project = shop(mart="select status from dev.stg")
     project.live[key("raw")] = Stored((Column("id"), Column("amount")))
     assert project.run("stg mart") == {"failing": "stg"}
+
+
+def test_a_star_passes_on_what_its_source_lost(shop):
+    project = shop(stg="select * from dev.raw", mart="select status from dev.stg")
+    project.live[key("raw")] = Stored((Column("id", "INTEGER"), Column("amount", "INTEGER")))
+    assert project.run() == {"stops": "mart"}
+
+
+def test_an_inlined_model_fails_in_its_readers(shop):
+    project = shop({"paid": "ephemeral"}, paid="select id, status from dev.stg", mart="select id from dev.paid")
+    assert project.run(stg=NO_STATUS) == {"stops": "mart"}
+    assert project.run("stg paid mart", stg=NO_STATUS) == {"stops": "mart"}
+    assert project.run("stg paid", stg=NO_STATUS, mart=None) == {}
+    project.live[key("stg")] = Stored((Column("id", "INTEGER"),))
+    assert project.run("mart") == {"failing": "mart"}
+
+
+def test_a_python_model_is_a_change_only_when_its_code_is():
+    project = Shop(mart="select status from dev.stg")
+    project.deployed["stg"] += " -- run_query"
+    build = project.recorded().memory.builds[key("stg")]
+    project.memory.builds[key("stg")] = replace(build, node=replace(build.node, queries=()))
+    assert project.run() == {}
+    assert project.run(stg=f"{NO_STATUS} -- run_query") == {Concern.UNPROVEN: "mart"}
 
 
 def test_a_typo_below_a_change_is_its_own_fault(shop):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from foreshock.cache import Cache
 from foreshock.gate.decision import Concern, Decision
-from foreshock.gate.forecast import Forecast, Future
+from foreshock.gate.forecast import Forecast, Future, faults_in
 from foreshock.gate.memory import Memory
 from foreshock.gate.outside import Outside
 from foreshock.gate.run import Run, is_built, names, stored_inputs
@@ -70,14 +70,17 @@ class _Judge:
 
     def _judge_consumers(self, left: Future, later: Future) -> None:
         for node_id in later.having(Verdict.BREAKS):
-            if is_built(self._nodes[node_id]) or self._nodes[node_id].is_inlined:
+            if is_built(self._nodes[node_id]):
                 self._stop(later, node_id)
         if self._stops:
             blocked = (each for each in later.having(Verdict.BLOCKED) if not self._nodes[each].is_test)
             self._decision.blocked = [later.outcome.affected(each) for each in blocked if each not in self._stops]
 
     def _stop(self, future: Future, node_id: str) -> None:
-        if node_id not in self._stops and (causes := future.causes(node_id) & self._run.selected):
+        # An inlined model fails only in its readers, which show its faults.
+        if self._nodes[node_id].is_inlined or node_id in self._stops:
+            return
+        if causes := future.causes(node_id) & self._run.selected:
             self._stops[node_id] = future.outcome.affected(node_id)
             self._decision.causes[node_id] = sorted(causes)
 
@@ -120,7 +123,7 @@ class _Judge:
                 self._told.add(node_id)
                 waiting.append(node_id)
         project = self._forecast.as_project_stands(waiting) if waiting else None
-        if mended := [each for each in waiting if project and not project.faults(each)]:
+        if mended := [each for each in waiting if project and not faults_in(project, each)]:
             selectors = " ".join(f"+{each}" for each in self._selectors(mended))
             self._decision.notes.append(f"A parent that is not selected has the fix: run with --select {selectors}")
 
@@ -142,17 +145,20 @@ class _Judge:
             return Concern.PRODUCTION if node_id in self._outside.elsewhere else Concern.OUTSIDE_LATER
         if verdict is Verdict.BREAKS and node.is_test:
             return Concern.TEST
+        if node.is_inlined and verdict is not Verdict.UNPROVEN:
+            return None
         if later.faults(node_id):
             return Concern.OLDER
         if verdict is Verdict.UNPROVEN:
             return Concern.UNPROVEN
         if is_built(node) and node_id not in self._run.selected and self._has_fix(left, later, node_id):
             return Concern.FIX_NOT_SELECTED
-        return Concern.DRIFTS if verdict is Verdict.DRIFTS and not node.is_test else None
+        drifts = verdict is Verdict.DRIFTS and not node.is_test and not faults_in(later.before, node_id)
+        return Concern.DRIFTS if drifts else None
 
     def _has_fix(self, left: Future, later: Future, node_id: str) -> bool:
         """Its SQL needs the change, or the SQL that built it does not survive the change."""
-        if later.before.faults(node_id) or left.causes(node_id):
+        if faults_in(later.before, node_id) or left.causes(node_id):
             return True
         # With no record of that SQL, a lost column that the table has and its new SQL lacks shows the same.
         inputs = stored_inputs(self._estate, node_id)
@@ -178,7 +184,7 @@ class _Judge:
         project = self._forecast.as_project_stands([each for each in unseen if self._nodes[each].tool == "dbt"])
         older = []
         for node_id in unseen:
-            faults = project.faults(node_id) if self._nodes[node_id].tool == "dbt" else left.faults(node_id)
+            faults = faults_in(project, node_id) if self._nodes[node_id].tool == "dbt" else left.faults(node_id)
             if faults and node_id not in self._told:
                 older.append(self._described(node_id, Verdict.BREAKS, faults))
             elif not faults and not left.faults(node_id):
