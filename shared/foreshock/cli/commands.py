@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -21,6 +22,10 @@ class _Commands(click.Group):
         return getattr(import_module(f"foreshock.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A command is short and allocates many small objects, which the cycle collector would walk again and again.
+        if gc.isenabled():
+            gc.disable()
+            ctx.call_on_close(gc.enable)
         try:
             return super().invoke(ctx)
         except ForeshockError as error:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from hashlib import blake2b
 from pathlib import Path
 
 import msgspec
 
 from foreshock.cache import STATE_FOLDER, Cache, digest
 from foreshock.config import CONFIG_FILE
-from foreshock.estate import Estate, Node
 from foreshock.impact import World, what_if
 from foreshock.models import ChangeKind, ImpactReport
 from foreshock.project.layout import find_root, read_layout, stamp_of
+from foreshock.project.packing import PackedEstate, PackedNodes
 from foreshock.sql import Scopes
 
 Progress = Callable[[int, int], None]
@@ -22,7 +23,7 @@ _SETTINGS = ("dbt_project.yml", "vars.yml", "packages.yml", "dependencies.yml", 
 
 
 class Loaded(msgspec.Struct, frozen=True):
-    nodes: list[Node]
+    nodes: PackedNodes
     notes: list[str]
     identity: str
     """A digest of the nodes. It outlasts a `dbt compile` that changes nothing."""
@@ -64,7 +65,7 @@ class Project:
         )
         if not (self._current and self._current[0] == stamp and self._still_holds(self._current[1])):
             loaded = self._cached(stamp) or self._read(target, list(sources), stamp)
-            estate = Estate(loaded.nodes, str(self.root))
+            estate = PackedEstate(loaded.nodes, str(self.root))
             self._current = (
                 stamp,
                 loaded,
@@ -79,9 +80,11 @@ class Project:
         return digest(stamp_of(os.path.join(self.root, path) for path in paths))
 
     def _cached(self, stamp: str) -> Loaded | None:
-        cached = self.cache.get("estate", stamp)
-        loaded = msgspec.msgpack.decode(cached, type=Loaded) if cached else None
-        return loaded if loaded and self._still_holds(loaded) else None
+        try:
+            loaded = msgspec.msgpack.decode(self.cache.get("estate", stamp) or b"", type=Loaded)
+        except msgspec.DecodeError:
+            return None
+        return loaded if self._still_holds(loaded) else None
 
     def _read(self, target: Path, sources: list[str], stamp: str) -> Loaded:
         from foreshock.project.revision import Revision
@@ -93,9 +96,10 @@ class Project:
             further += [f"{STATE_FOLDER}/store.db", f"{STATE_FOLDER}/store.db-wal"]
         further_stamp = self._stamp(further)
         notes = revision.complete(sources)
-        identity = digest(msgspec.json.encode(revision.nodes).decode())
+        nodes = PackedNodes.of(revision.nodes)
+        identity = blake2b(b"".join(nodes.whole.values()), digest_size=16).hexdigest()
         lasting = not (needs_store and os.environ.get("FORESHOCK_STORE"))
-        loaded = Loaded(revision.nodes, notes, identity, further, further_stamp, lasting)
+        loaded = Loaded(nodes, notes, identity, further, further_stamp, lasting)
         if lasting:
             self.cache.put("estate", msgspec.msgpack.encode(loaded), stamp)
         return loaded

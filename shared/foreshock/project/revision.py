@@ -81,7 +81,7 @@ class Revision:
         }
         if twins:
             self.nodes = [
-                _also_known_as(_with_sql(node, twins.get(node.id)), others.get(node.id)) for node in self.nodes
+                also_known_as(_with_sql(node, twins.get(node.id)), others.get(node.id)) for node in self.nodes
             ]
 
     def baselines(self, *, production_first: bool = False) -> list[dict[str, Build]]:
@@ -124,8 +124,8 @@ def _with_sql(node: Node, twin: Node | None) -> Node:
     return replace(node, queries=tuple(queries), mentions=mentions, doubt=twin.doubt)
 
 
-def _also_known_as(node: Node, twin: Node | None) -> Node:
-    """Borrowed SQL names the tables of the target that it was compiled for."""
+def also_known_as(node: Node, twin: Node | None) -> Node:
+    """SQL names the tables of the target that it was compiled for, which may be the twin's."""
     if twin is None or (twin.relation == node.relation and not twin.other_relations):
         return node
     names = dict.fromkeys((*node.other_relations, twin.relation, *twin.other_relations))
