@@ -139,8 +139,10 @@ class Invocation:
         return rows
 
     def rows(self, sql: str) -> list[Any]:
-        """Run a query of our own, without the cost of dbt's result tables."""
-        return list(self.adapter.connections.add_query(sql, auto_begin=False)[1].fetchall())
+        """Run a query of our own, without the cost of dbt's events and result tables."""
+        cursor = self.adapter.connections.get_thread_connection().handle.cursor()
+        cursor.execute(sql)
+        return list(cursor.fetchall())
 
     def recover(self) -> None:
         """After a failed query, some warehouses refuse every other until the transaction ends."""

@@ -30,7 +30,7 @@ FILES = {
     """,
     "models/listed.sql": """
         {{ log('LISTED IS COMPILING', info=true) if execute }}
-        {% do var('extras').append('1 as one') %}
+        {% do var('extras').append('1 as one') if execute %}
         select {% for column in adapter.get_columns_in_relation(ref('stg')) %}{{ column.name }}, {% endfor %}
         {{ var('extras') | join(', ') if execute }} from {{ ref('stg') }}
     """,
@@ -87,8 +87,7 @@ def foreshock_lines(run):
 def test_checking_leaves_no_trace_on_what_dbt_builds(built):
     assert built.sql("select count(*) from main.audit") == [(1,)]
     assert built.first_run.output.count("LISTED IS COMPILING") == 1
-    # dbt itself appends to the var twice: as it parses, and as it compiles.
-    assert len([name for name in built.columns("listed") if name.startswith("one")]) == 2
+    assert built.columns("listed")[-2:] == ["spare", "one"]
     assert "FORESHOCK FAILED" not in built.first_run.output
     store, here = store_of(built)
     baseline = {build.node.name: build.node for build in store.baseline(here).values()}
