@@ -8,7 +8,7 @@ import pytest
 from foreshock.cache import Cache
 from foreshock.project.layout import read_layout
 from foreshock.readers.dbt import NOT_COMPILED, load_manifest, stale_files
-from readers.handmade import read
+from readers.handmade import put, read
 
 
 @pytest.fixture(scope="module")
@@ -160,3 +160,8 @@ def test_an_edit_is_found_though_the_file_keeps_its_time(twin, path, old, new):
     (twin / path).write_text((twin / path).read_text().replace(old, new))
     os.utime(twin / path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert stale(twin) == [path]
+
+
+def test_a_package_installed_since_is_found(twin):
+    put(twin / "dbt_packages/erp/dbt_project.yml", "name: erp")
+    assert stale(twin) == ["dbt_packages/erp"]

@@ -14,13 +14,14 @@ _T = TypeVar("_T")
 _MEANINGS = {
     Verdict.BREAKS: "will fail",
     Verdict.UNPROVEN: "may be affected",
-    Verdict.BLOCKED: "will be skipped, below a break",
+    Verdict.BLOCKED: "below a break will be skipped or go stale",
     Verdict.DRIFTS: "will run, but values or rows can change",
     Verdict.RESHAPED: "will run, with other columns",
     Verdict.READS: "reached directly or through other tables",
 }
 _FRAMED = {Verdict.BREAKS: 10, Verdict.UNPROVEN: 5}
 _ROWS, _FRAMES_PER_NODE, _COLUMNS = 8, 3, 4
+_CELL = 52
 
 
 def render_text(report: ImpactReport, *, color: bool = False, show_all: bool = False, unfold: str = "") -> str:
@@ -97,12 +98,15 @@ class _Text:
         shown, hidden = self._fold(node.columns, _COLUMNS)
         columns = ", ".join(shown) + (f" and {len(hidden)} more" if hidden else "")
         where = place(node.evidence[0]) if node.evidence else ""
-        return [f"{_kind(node)} {node.name}", where, node.owner_team or "", f"({columns})" if columns else ""]
+        title = f"{_kind(node)} {node.name}"
+        if len(title) > _CELL and not self._show_all:
+            title = title[: _CELL - 3] + "..."
+        return [title, where, node.owner_team or "", f"({columns})" if columns else ""]
 
     def _table(self, rows: list[list[str]]) -> Iterator[str]:
         rows = [[printable(cell) for cell in row] for row in rows]
         # Generated test names run to hundreds of characters, and must not widen every row.
-        widths = [min(48, max(map(width, column))) for column in zip(*rows, strict=True)]
+        widths = [min(_CELL, max(map(width, column))) for column in zip(*rows, strict=True)]
         for row in rows:
             cells = (cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True) if room)
             yield ("  " + "  ".join(cells)).rstrip()

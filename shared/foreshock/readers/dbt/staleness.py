@@ -16,7 +16,7 @@ from foreshock.readers.dbt.files import PROJECT_FILE, ProjectFiles, has_checksum
 _YAML = (".yml", ".yaml")
 _DEFINITION = re.compile(r"\{%[-+]?\s*(?:macro|test|materialization)\s")
 _INERT = re.compile(r"\{#.*?#\}|\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}", re.DOTALL)
-_SETTINGS_FILES = (PROJECT_FILE, "vars.yml", "packages.yml", "dependencies.yml")
+_SETTINGS_FILES = (PROJECT_FILE, "vars.yml")
 
 
 class _Hashed(msgspec.Struct):
@@ -60,6 +60,7 @@ class _Comparison:
         if not on_disk:
             return  # artifacts on their own, with no project to compare them with
         settings = [name for name in _SETTINGS_FILES if (self._files.root / name).exists()]
+        yield from self._new_packages(known)
         for path in {*known, *on_disk, *settings}:
             content = self._files.read(path, 1 << 20 if path.endswith(".csv") else -1)
             if content is None:
@@ -67,6 +68,14 @@ class _Comparison:
                     yield path
             elif self._differs(path, content, path in known):
                 yield path
+
+    def _new_packages(self, known: set[str]) -> Iterator[str]:
+        folder = self._files.packages_folder
+        parsed = {path.removeprefix(f"{folder}/").split("/")[0] for path in known if path.startswith(f"{folder}/")}
+        for settings in (self._files.root / folder).glob(f"*/{PROJECT_FILE}"):
+            package = settings.parent.name
+            if package not in parsed and self._is_newer(f"{folder}/{package}"):
+                yield f"{folder}/{package}"
 
     def _path(self, package: str | None, path: str | None) -> str:
         found = self._files.path(package, path)
