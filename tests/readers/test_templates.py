@@ -54,6 +54,7 @@ def test_a_microbatch_model_reads_its_parents_event_time(tmp_path):
     [
         ("grant select on {{ this }} to role {{ target.name }}", False),
         ("{{ log_run() }}", False),
+        ("create statistics s on id, status from {{ this }}", True),
         ("alter table {{ this }} add primary key (Status)", True),
         ("{% if target.name == 'prod' %}delete from {{ this }} where status is null{% endif %}", True),
         ("{{ log_run('status') }}", True),

@@ -17,7 +17,7 @@ from foreshock.readers.dbt.macros import Reach
 from foreshock.readers.dbt.template import Scope
 
 OTHER_SIDE = Doubt(
-    "it names the column under `is_incremental()`, and a manifest holds only one side of that",
+    "a manifest holds only one side of its `is_incremental()`",
     "check that branch, or let Foreshock's dbt package compile both sides in `dbt run`",
 )
 _CONDITION = re.compile(r"if[\s(]*(not[\s(]+)?(?:dbt\.)?is_incremental\s*\(\s*\)[\s)]*")

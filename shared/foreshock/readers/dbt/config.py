@@ -13,7 +13,10 @@ from foreshock.readers.dbt.template import Scope, sql_name
 
 IDENTIFIER = re.compile(r'[^\W\d][\w$]*|"(?:[^"]|"")+"|`[^`]+`')
 _ORDERED = re.compile(r"\s+(?:asc|desc)(?:\s+nulls\s+(?:first|last))?$", re.IGNORECASE)
-_BINDABLE = re.compile(r"(?:\s|--[^\n]*\n)*(?:select|with|insert|update|delete|merge|create)\b", re.IGNORECASE)
+_BINDABLE = re.compile(
+    r"(?:\s|--[^\n]*\n)*(?:select|with|insert|update|delete|merge|create\s+(?:\w+\s+){0,3}(?:table|view|index))\b",
+    re.IGNORECASE,
+)
 _TABLE_WIDE = re.compile(r"\s*(?:grant|revoke|vacuum|analyze|set)\b[^(;]*;?\s*", re.IGNORECASE)
 _MERGE_SIDE = re.compile(rf"DBT_INTERNAL_(?:DEST|SOURCE)\.({IDENTIFIER.pattern})", re.IGNORECASE)
 _LAYOUT_KEYS = (
@@ -97,7 +100,7 @@ def _read_transform(scope: Scope, key: str, expression: str, reads: Reads) -> No
     if call:
         reads.uses.append(Use(scope.id, call[1], key, "named"))
     else:
-        doubt = Doubt(f"its `{key}` config names the column in an expression", f"check `{key}`")
+        doubt = Doubt(f"Foreshock cannot bind its `{key}` config", f"check `{key}`")
         reads.mentions.append(scope.mention(jinja.pieces(expression), doubt))
 
 
@@ -105,7 +108,7 @@ def _read_incremental(scope: Scope, reads: Reads) -> None:
     settings = scope.resource.settings
     for predicate in map(str, as_list(settings.get("incremental_predicates") or settings.get("predicates"))):
         reads.uses += (Use(scope.id, name, "incremental_predicates") for name in _MERGE_SIDE.findall(predicate))
-        doubt = Doubt("its `incremental_predicates` name the column", "check those predicates")
+        doubt = Doubt("Foreshock cannot bind its `incremental_predicates`", "check those predicates")
         reads.mentions.append(scope.mention(jinja.pieces(_MERGE_SIDE.sub("", predicate)), doubt))
     if settings.get("incremental_strategy") == "microbatch":
         for parent in scope.resource.parents:
@@ -121,5 +124,5 @@ def _read_hook(scope: Scope, kind: str, template: str, reads: Reads) -> None:
     if sql:
         reads.queries.append(Query(sql, "hook"))
     else:
-        doubt = Doubt(f"its {kind} names the column, in code that Foreshock cannot bind", f"check the {kind}")
+        doubt = Doubt(f"Foreshock cannot bind its {kind}", f"check the {kind}")
         reads.mentions.append(scope.mention(jinja.pieces(template), doubt))

@@ -25,7 +25,7 @@ _TABLE_TYPES = ("model", "seed", "snapshot", "source")
 _SEED_BYTES = 1 << 20  # dbt takes no checksum of a larger seed
 _PYTHON = Doubt("it is a Python model", "check its code for the column")
 _EXPOSURE = Doubt("an exposure does not say which columns it reads", "ask its owner whether it uses the column")
-_QUERIED = Doubt("its Jinja names the column, and queries the warehouse as it compiles", "check that query")
+_QUERIED = Doubt("its Jinja queries the warehouse as it compiles", "check that query")
 
 
 def dbt_nodes(

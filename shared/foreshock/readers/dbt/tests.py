@@ -16,7 +16,7 @@ from foreshock.readers.dbt.template import Scope, sql_name
 
 _BUILT_IN = ("not_null", "unique", "accepted_values", "relationships")
 _COLUMN_ARGUMENTS = ("column_name", "combination_of_columns", "group_by_columns", "column_A", "column_B")
-_SQL_FIXTURE = Doubt("one of its SQL fixtures names the column", "check the fixture")
+_SQL_FIXTURE = Doubt("Foreshock does not bind SQL fixtures", "check the fixture")
 
 
 def tested_table(scope: Scope) -> str | None:
