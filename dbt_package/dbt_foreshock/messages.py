@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import shlex
 
+from msgspec.structs import replace
+
 from foreshock.gate import Caution, Concern, Decision
 from foreshock.models import AffectedNode, ImpactReport
 from foreshock.report import describe_change, printable, render_text
@@ -62,6 +64,8 @@ def _report(decision: Decision) -> str:
     causes = {cause for each in decision.causes.values() for cause in each}
     changes = [change for change in decision.changes if change.id in causes]
     nodes = sorted((*decision.stops, *decision.failing, *decision.blocked), key=lambda node: node.depth)
+    # The models along the way are not in this report, so it could not name them.
+    nodes = [replace(node, via=[step.split(".", 2)[-1] for step in node.via]) for node in nodes]
     return render_text(ImpactReport(changes=changes, affected_nodes=nodes)).strip("\n")
 
 
