@@ -13,6 +13,8 @@ from statistics import median
 
 REPO = Path(__file__).resolve().parent.parent
 _QUIET = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DBT_VERSION_CHECK": "false"}
+# An installed package has its bytecode, so ours must be allowed to write it.
+_UNSET = ("DBT_", "FORESHOCK_", "PYTHONDONTWRITEBYTECODE")
 _MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
@@ -39,7 +41,7 @@ def progress(message: str) -> None:
 def run(program: str, *arguments: str | Path, cwd: Path = REPO) -> Cost:
     """Runs a program of this virtualenv, which must succeed."""
     command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
-    env = {key: value for key, value in os.environ.items() if not key.startswith(("DBT_", "FORESHOCK_"))} | _QUIET
+    env = {key: value for key, value in os.environ.items() if not key.startswith(_UNSET)} | _QUIET
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         assert process.stdout

@@ -37,7 +37,8 @@ def dbt_version():
 
 def environment(extra=None):
     """Ours, without the developer's own dbt, Airflow and Foreshock settings, and with telemetry off."""
-    kept = {key: value for key, value in os.environ.items() if not key.startswith(("DBT_", "FORESHOCK_", "AIRFLOW"))}
+    unset = ("DBT_", "FORESHOCK_", "AIRFLOW", "PYTHONDONTWRITEBYTECODE")  # Bytecode saves each process time.
+    kept = {key: value for key, value in os.environ.items() if not key.startswith(unset)}
     quiet = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DBT_VERSION_CHECK": "false"}
     return {**kept, **quiet, "DBT_USE_COLORS": "false", "NO_COLOR": "1", **(extra or {})}
 
