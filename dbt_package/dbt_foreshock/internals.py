@@ -165,7 +165,9 @@ class Invocation:
         context["builtins"].update(own)
         context.update({name: value for name, value in own.items() if not hasattr(context[name], "macro")})
         context["exceptions"] = {**context["exceptions"], "warn": _nothing}
-        context["is_incremental"] = context["dbt"]["is_incremental"] = is_incremental
+        context["is_incremental"] = is_incremental
+        # A copy, because from dbt 1.12 a package's namespace is a view of the manifest's own macros.
+        context["dbt"] = {**context["dbt"], "is_incremental": is_incremental}
         if getattr(node, "test_metadata", None):
             jinja.add_rendered_test_kwargs(context, node)
         return lambda template: str(jinja.get_rendered(template, context, node))

@@ -65,7 +65,7 @@ def _report(decision: Decision) -> str:
     changes = [change for change in decision.changes if change.id in causes]
     nodes = sorted((*decision.stops, *decision.failing, *decision.blocked), key=lambda node: node.depth)
     # The models along the way are not in this report, so it could not name them.
-    nodes = [replace(node, via=[step.split(".", 2)[-1] for step in node.via]) for node in nodes]
+    nodes = [replace(node, name=_name(node), via=[step.split(".", 2)[-1] for step in node.via]) for node in nodes]
     return render_text(ImpactReport(changes=changes, affected_nodes=nodes)).strip("\n")
 
 
@@ -78,7 +78,7 @@ def _warnings(decision: Decision) -> list[str]:
 def _lines(caution: Caution) -> list[str]:
     shown, hidden = caution.nodes[:_NAMES_SHOWN], len(caution.nodes) - _NAMES_SHOWN
     more = f" and {hidden} more" if hidden > 0 else ""
-    lines = [f"warning: {_HEADINGS[caution.concern]}: {', '.join(node.name for node in shown)}{more}"]
+    lines = [f"warning: {_HEADINGS[caution.concern]}: {', '.join(map(_name, shown))}{more}"]
     if caution.concern not in (Concern.DRIFTS, Concern.FIX_NOT_SELECTED, Concern.VIEW_INVALID):
         lines += (f"  {_detail(node)}" for node in shown if node.evidence)
     if caution.select:
@@ -91,6 +91,11 @@ def _detail(node: AffectedNode) -> str:
     place = ":".join(str(part) for part in (evidence.file or node.name, evidence.line) if part)
     owner = f" (owner: {node.owner_team})" if node.owner_team else ""
     return f"{place}: {evidence.message}{owner}"
+
+
+def _name(node: AffectedNode) -> str:
+    """The versions of a model share their name, and differ in the end of their id."""
+    return node.id.split(".", 2)[-1] if node.id.startswith("model.") else node.name
 
 
 def _count(number: int, noun: str) -> str:

@@ -141,6 +141,15 @@ def test_a_fix_that_is_not_selected_warns_with_the_wider_selection(shop):
     assert project.run("stg mart", stg=RENAMED, mart="select state as status from dev.stg") == {}
 
 
+def test_a_rename_that_its_reader_undoes_drifts_nothing(shop):
+    project = shop(mart="select id, status from dev.stg where status <> 'x'", top="select status from dev.mart")
+    fixed = "select id, state as status from dev.stg where state <> 'x'"
+    assert project.run("stg mart top", stg=RENAMED, mart=fixed) == {}
+    assert project.run("stg mart top", stg=RENAMED, mart=fixed.replace("'x'", "'y'")) == (
+        {Concern.DRIFTS: "mart top"} if project.memory.builds else {}
+    )
+
+
 def test_a_consumer_that_gave_up_the_column_has_its_fix_in_the_project(shop):
     project = shop(mart="select id, status from dev.stg")
     assert project.run(stg=NO_STATUS, mart="select id from dev.stg") == {Concern.FIX_NOT_SELECTED: "mart"}

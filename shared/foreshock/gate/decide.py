@@ -130,13 +130,30 @@ class _Judge:
     def _warn_of_the_rest(self, left: Future, later: Future) -> None:
         found: dict[Concern, list[AffectedNode]] = {}
         for node_id in self._consumers(later):
-            settled = node_id in self._stops or node_id in self._told or node_id in later.edited
+            settled = node_id in self._stops or node_id in self._told or self._starts_change(later, node_id)
             if not settled and (concern := self._concern(left, later, node_id)):
                 self._told.add(node_id)
                 found.setdefault(concern, []).append(self._seen_in(later, node_id, concern))
+        if Concern.DRIFTS in found:
+            found[Concern.DRIFTS] = self._real_drift(later, found[Concern.DRIFTS])
         for concern, nodes in found.items():
             wider = self._wider_selection(later, nodes) if concern is Concern.FIX_NOT_SELECTED else None
             self._decision.warn(concern, nodes, wider)
+
+    @staticmethod
+    def _starts_change(later: Future, node_id: str) -> bool:
+        finding = later.outcome.findings.get(node_id)
+        below_another = finding and finding.verdict is not Verdict.BREAKS and finding.causes - {node_id}
+        return node_id in later.edited and (not below_another or bool(later.faults(node_id)))
+
+    def _real_drift(self, later: Future, drifting: list[AffectedNode]) -> list[AffectedNode]:
+        """SQL that needs the change says nothing of the values before it. What built the table does."""
+        tables = (each for each in self._consumers(later) if self._nodes[each].relation and each not in later.edited)
+        fixed = [each for each in tables if faults_in(later.before, each) and not later.faults(each)]
+        if not fixed:
+            return drifting
+        real = set(self._forecast.once_rebuilt({*later.edited, *fixed}, fixed).having(Verdict.DRIFTS))
+        return [node for node in drifting if node.id in real]
 
     def _concern(self, left: Future, later: Future, node_id: str) -> Concern | None:
         node, finding = self._nodes[node_id], later.outcome.findings.get(node_id)
