@@ -14,6 +14,7 @@ from pathlib import Path
 STATE_FOLDER = ".foreshock"
 _LOCK_WAIT_SECONDS = 2
 _MAX_ENTRIES = 200_000
+_CACHED_LAYERS = ("estate", "readers", "sql", "impact", "project")
 
 
 def state_folder(root: Path) -> Path:
@@ -33,7 +34,7 @@ def digest(*parts: str) -> str:
 def _code_version() -> str:
     """Changes with any edit to the code whose results are cached: installs by git URL share one version number."""
     here = Path(__file__).parent
-    files = sorted(path for layer in ("estate", "readers", "sql", "impact") for path in (here / layer).rglob("*.py"))
+    files = sorted(path for layer in _CACHED_LAYERS for path in (here / layer).rglob("*.py"))
     checksum = 0
     for path in files:
         checksum = zlib.crc32(path.read_bytes(), checksum)

@@ -60,12 +60,15 @@ def _sharing_unedited(before: World, after: Estate, edited: set[str]) -> World:
     """Compiled SQL differs without any edit (schemas, dates), so both sides take an unedited node's from one."""
 
     def shared(old: Node, new: Node) -> Node:
-        names = (*new.other_relations, *([old.relation] if old.relation else []), *old.other_relations)
+        names = tuple(filter(None, (old.relation, *old.other_relations, new.relation, *new.other_relations)))
+        if new.id in edited:
+            return replace(old, other_relations=names)
         stored = old if old.columns is not None else new
         return replace(new, other_relations=names, columns=stored.columns, columns_current=stored.columns_current)
 
-    unedited = [(before.estate.nodes[node.id], node) for node in after.nodes.values() if node.id not in edited]
-    return World(before.estate.replacing(shared(*pair) for pair in unedited), before.scopes, live=before.live)
+    old = before.estate.nodes
+    both = (shared(old[node.id], node) for node in after.nodes.values() if node.id in old)
+    return World(before.estate.replacing(both), before.scopes, live=before.live)
 
 
 def _changes(node: Node, shift: Shift | None, is_new: bool) -> Iterator[Change]:

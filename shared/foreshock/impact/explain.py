@@ -49,10 +49,10 @@ class Explainer:
         return Remark(node, message, advice, name, fault.query, fault.at)
 
     def _describe(self, node: Node, fault: Fault, name: str) -> tuple[str, str]:
-        place = f"`{name}` in {fault.clause}"
+        place = f"`{name}` in {_clause(node, fault.clause, fault.query)}"
         match fault.kind:
             case "missing":
-                return self._missing(fault, name, place)
+                return self._missing(node, fault, name, place)
             case "case":
                 return (
                     f"{place} differs in letter case from the column `{fault.detail}`",
@@ -75,10 +75,14 @@ class Explainer:
                 message = f"{_INCREMENTAL[fault.detail].format(name)} (on_schema_change: {node.on_schema_change})"
                 return message, f"rebuild it with `dbt run --select {node.name} --full-refresh`"
 
-    def _missing(self, fault: Fault, name: str, place: str) -> tuple[str, str]:
+    def _missing(self, node: Node, fault: Fault, name: str, place: str) -> tuple[str, str]:
+        if fault.query < 0 and node.uses[-1 - fault.query].table == node.id:
+            return (
+                f"{place} is not among the columns that its query returns",
+                f"change {fault.clause}, or keep `{name}`",
+            )
         if not fault.tables:
-            where = "its query's result" if fault.query < 0 and not fault.clause.endswith("test") else "what it reads"
-            return f"{place} is not a column of {where}", "correct the name, or add the column"
+            return f"{place} is not a column of what it reads", "correct the name, or add the column"
         table = self._tables.get(fault.tables[0])
         source = self.name(fault.tables[0])
         renames = {old: new for new, old in table.renamed_from.items()} if table else {}
@@ -93,7 +97,10 @@ class Explainer:
         if column == ROWS:
             message, name = f"it reads {self.name(table)}{effect}", self._written_name(node, table)
         else:
-            message, name = f"`{column}` in {reading.clause} is a column of {self.name(table)}{effect}", column
+            message, name = (
+                f"`{column}` in {_clause(node, reading.clause, reading.query)} is a column of {self.name(table)}{effect}",
+                column,
+            )
         if reading.query < 0:
             return Remark(node, message, None, name.rpartition(".")[2], near=reading.clause.split()[0])
         return Remark(node, message, None, name.rpartition(".")[2], reading.query, reading.at)
@@ -110,7 +117,13 @@ class Explainer:
         return self.name(table).rpartition(".")[2] if table != node.id else ""
 
 
+def _clause(node: Node, clause: str, query: int) -> str:
+    return "its hook or config" if query >= 0 and node.queries[query].role == "hook" else clause
+
+
 def _how_to_settle(node: Node, fault: Fault) -> str:
+    if fault.detail and fault.kind == "missing":
+        return "qualify the name with its table"
     if "CTE" in fault.unless:
         return "remove the CTE that nothing reads"
     catalog = "run `dbt docs generate`, so that every table's columns are known"

@@ -21,6 +21,7 @@ _INSPECTS = Doubt(
     "its Jinja looks up that table's columns, so its SQL will change with them",
     "let `dbt run` decide: Foreshock's hook compiles it against the new columns",
 )
+_OPENED = Doubt("its `*` now reads a table whose columns are unknown", "run `dbt docs generate`, or list the columns")
 
 
 class Reason(NamedTuple):
@@ -113,6 +114,8 @@ class Judge:
             if node.doubt:
                 remarks.append((changed, self._words.doubt(node, next(iter(changed), ""), node.doubt)))
             remarks += [(changed, remark) for remark in self._unread_sql(case)]
+        if case.was.result and case.now.result and case.was.result.complete and not case.now.result.complete:
+            remarks.append((changed, self._words.doubt(node, "", _OPENED)))
         remarks += [([table], self._words.doubt(node, table, _INSPECTS)) for table in self._stale_inspections(case)]
         remarks += self._mentions(case)
         for table, shift in case.inputs.items():

@@ -125,7 +125,8 @@ def _broken_promises(node: Node, result: Result, stored: Table | None, rules: Ru
     if stored and node.on_schema_change in ("ignore", "fail"):
         columns = by_name(top_level(stored.columns))
         for name, how in _differences(columns, outputs, result):
-            if how == "removed" or (node.on_schema_change == "fail" and (stored.complete or how != "added")):
+            known = stored.complete or how != "added" or name.lower() in result.absent - stored.absent
+            if how == "removed" or (node.on_schema_change == "fail" and known):
                 yield Fault("schema", name, "on_schema_change", -1, detail=how)
 
 

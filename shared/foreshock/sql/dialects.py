@@ -56,6 +56,9 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     qualified_names_look_outward: bool = False
     """`t.x` may mean an outer `t` when the nearest `t` has no `x`."""
     using_columns_first: bool = True
+    using_columns_win: bool = False
+    """A name that USING merged is not ambiguous, though a third table has it too."""
+    rename_needs_column: bool = True
     short_inserts: bool = False
     """INSERT without a column list may give fewer values than the table has columns."""
     casts: Literal["strict", "duckdb", "loose"] = "loose"
@@ -82,6 +85,8 @@ _DUCKDB = Rules(
     subqueries_are_lateral=True,
     qualified_names_look_outward=True,
     using_columns_first=False,
+    using_columns_win=True,
+    rename_needs_column=False,
     casts="duckdb",
 )
 _POSTGRES = Rules(

@@ -29,7 +29,7 @@ class Ref(_Tagged, tag=0):
     at: int
     need: str = ""
     """What its context asks of its type: a key of `types.REFUSED`."""
-    aggregated: bool = False
+    within: Literal["", "aggregate", "window"] = ""
 
 
 class Call(_Tagged, tag=1):

@@ -71,7 +71,7 @@ class _Script:
         if write.mode == "create":
             self._made[name] = relation
             self._temporary |= {name} if write.temporary else set()
-            _check_duplicates(relation, self._names, write.table.at)
+            self._names.refuse_duplicates(relation, write.table.at)
         else:
             target = self._read(write.table)
             relation = self._under_target_names(write, relation, target)
@@ -105,12 +105,6 @@ class _Script:
             detail = f"gets {len(given.columns)} values for {len(wanted.columns)} columns"
         if spare < 0 or (spare > 0 and (write.columns or not self._names.rules.short_inserts)):
             self._names.fault("width", write.table.name[-1], write.mode.upper(), write.table.at, detail=detail)
-
-
-def _check_duplicates(relation: Relation, names: Names, at: int) -> None:
-    for key in dict.fromkeys(column.key for column in relation.columns):
-        if len(same := relation.find(key)) > 1:
-            names.fault("duplicate", same[0].name, "SELECT", at, [column.value for column in same])
 
 
 def _filled(table: Relation, written: Relation, mode: Literal["insert", "update", "delete"]) -> Relation:

@@ -27,6 +27,11 @@ class Frame:
     aliases: dict[str, tuple[Value, str]] = field(default_factory=dict)
     """The SELECT list's own names so far, each with its kind."""
     output: Relation | None = None
+    preferred: dict[str, list[Relation]] = field(default_factory=dict)
+    """For a name that USING merged, where to look before all else."""
+    grouped: bool = False
+    outer_join: bool = False
+    """Whether the source that is being bound is joined RIGHT or FULL."""
 
     def outward(self) -> Iterator[Frame]:
         frame: Frame | None = self
@@ -69,6 +74,11 @@ class Names:
     ) -> None:
         tables = {split_origin(column)[0] for value in blame if value.change for column in value.origins}
         self.faults.append(Fault(kind, name, clause, at, tuple(sorted(tables)), detail, unless))
+
+    def refuse_duplicates(self, relation: Relation, at: int) -> None:
+        for key in dict.fromkeys(column.key for column in relation.columns):
+            if len(same := relation.find(key)) > 1:
+                self.fault("duplicate", same[0].name, "SELECT", at, [column.value for column in same])
 
     def resolve(self, ref: ir.Ref, frame: Frame, alone: bool = False) -> Named:
         """`alone`: the name is a whole grouping or sorting key.
@@ -139,13 +149,12 @@ class Names:
         level: Frame | None = frame
         while level:
             visibility = self.rules.aliases.get(level.clause, _NO_ALIASES)[not (alone and level is frame)]
-            if visibility is Aliases.FIRST and not search.ref.aggregated and (found := self._output(level, search)):
+            aggregated = search.ref.within == "aggregate"
+            if visibility is Aliases.FIRST and not aggregated and (found := self._output(level, search)):
                 return found
-            if found := self._among(level.relations, search):
-                if level is not frame and search.loss and search.ref.aggregated and level.clause in _BEFORE_GROUPING:
-                    self._missing(
-                        search, f"It now means the outer query's column, which {level.clause} cannot aggregate"
-                    )
+            if found := self._among(level.preferred.get(key) or level.relations, search):
+                if level is not frame and search.loss:
+                    self._check_outer(level, search)
                 return found
             if visibility is not Aliases.NEVER and key in level.aliases and (found := self._alias(level, search)):
                 return found
@@ -154,17 +163,29 @@ class Names:
             return Named(key, key, row.as_value())
         return self._give_up(search)
 
-    @staticmethod
-    def _output(level: Frame, search: _Search) -> Named | None:
-        if search.key in level.aliases:
-            return Named(search.key, search.key, level.aliases[search.key][0])
+    def _check_outer(self, level: Frame, search: _Search) -> None:
+        """A name that lost its column has found the outer query's, where it may not be allowed."""
+        detail, within = "It would mean the outer query's column", search.ref.within
+        if level.clause == "FROM" and level.outer_join:
+            self._missing(search, f"{detail}, across a RIGHT or FULL join")
+        elif within == "aggregate" and level.clause in _BEFORE_GROUPING:
+            self._missing(search, f"{detail}, which {level.clause} cannot aggregate")
+        elif level.clause not in (*_BEFORE_GROUPING, "FROM") and (within == "aggregate") != level.grouped:
+            self._missing(search, detail, "the outer query's grouping allows that")
+
+    def _output(self, level: Frame, search: _Search) -> Named | None:
         found = level.output.find(search.key) if level.output else ()
-        return found[0] if found and all(other.value.digest == found[0].value.digest for other in found) else None
+        distinct = {column.value.digest: column.value for column in found}
+        if len(distinct) > 1 and not self.rules.renames_duplicates:
+            self.fault("ambiguous", found[0].name, search.clause, search.ref.at, list(distinct.values()))
+        elif search.key in level.aliases:
+            return Named(search.key, search.key, level.aliases[search.key][0])
+        return found[-1] if found else None
 
     @staticmethod
     def _alias(level: Frame, search: _Search) -> Named | None:
         value, kind = level.aliases[search.key]
-        if kind != "scalar" and (level.clause in _BEFORE_GROUPING or search.ref.aggregated):
+        if kind != "scalar" and (level.clause in _BEFORE_GROUPING or search.ref.within in ("aggregate", kind)):
             return None
         return Named(search.key, search.key, combine(0, [*search.possible, value]) if search.possible else value)
 

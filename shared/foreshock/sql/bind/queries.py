@@ -71,7 +71,7 @@ class Queries:
     def _select(self, select: ir.Select, outer: Frame | None) -> Relation:
         frame = Frame(outer)
         rows = self._sources.enter(select.sources, frame)
-        frame.clause = "SELECT"
+        frame.clause, frame.grouped = "SELECT", bool(select.group or select.group_all)
         kinds: list[str] = []
         output = frame.output = self._terms.items(select.items, frame, kinds)
         if select.group or select.group_all or "aggregate" in kinds:
@@ -106,9 +106,21 @@ class Queries:
         if select.group_all:
             keys += [c.value for c, kind in zip(output.columns, kinds, strict=True) if kind in ("scalar", "star")]
             keys += [opening.everything() for opening in output.openings]
-        elif output.growth:
+        elif self._names.unchanged:
+            self._check_captured_aliases(select, frame, keys)
+        if output.growth and not select.group_all:
             self._check_grouping(select, output, kinds, keys)
         return combine(word_digest("GROUP BY"), keys)
+
+    def _check_captured_aliases(self, select: ir.Select, frame: Frame, keys: list[Value]) -> None:
+        """In `select upper(city) as place ... group by place`, a new column `place` wins over the alias."""
+        for term, key in zip(select.group, keys, strict=True):
+            if key.change == "added" and isinstance(term, ir.Ref) and term.parts[0] in frame.aliases:
+                aliased = frame.aliases[term.parts[0]][0]
+                whole_columns = frozenset[str]().union(*(each.origins for each in keys if each.column))
+                if not (any(each.digest == aliased.digest for each in keys) or aliased.origins <= whole_columns):
+                    detail = "would mean the new column rather than the alias, which is then not grouped"
+                    self._names.fault("grouping", term.parts[0], "GROUP BY", term.at, [key], detail)
 
     def _check_grouping(self, select: ir.Select, output: Relation, kinds: list[str], keys: list[Value]) -> None:
         """`select *, count(*) ... group by 1, 2` fits one number of columns only."""

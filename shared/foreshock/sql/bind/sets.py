@@ -12,6 +12,8 @@ from foreshock.sql.bind.values import NOTHING, Named, Opening, Relation, combine
 def apply_branch(left: Relation, right: Relation, branch: ir.Branch, names: Names) -> Relation:
     """Sides pair up by position, so `select * ... union select * ...` breaks when only one of them changes."""
     form = word_digest(f"{branch.operator} {branch.distinct}")
+    for side in (left, right) if branch.by_name else ():
+        names.refuse_duplicates(side, branch.at)
     merged = _by_name(left, right) if branch.by_name else _by_position(left, right, branch, names)
     rows = [left.rows, right.rows]
     if branch.distinct or branch.operator != "UNION":

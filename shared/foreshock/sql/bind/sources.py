@@ -39,10 +39,10 @@ class Sources:
         """Puts the sources in the frame, and returns what decides their rows."""
         rows: list[Value] = []
         for source in sources:
-            frame.clause = "FROM"
+            join = source.join
+            frame.clause, frame.outer_join = "FROM", bool(join and join.side in ("RIGHT", "FULL"))
             relation = self._relation(source, frame)
             rows.append(relation.rows)
-            join = source.join
             if join and (join.using or join.natural):
                 rows += self._join_on_names(join, relation, frame)
             else:
@@ -93,8 +93,10 @@ class Sources:
         if function.columns is None:
             relation.openings = (Opening("", whole),)
         for place, name in enumerate(function.columns or ()):
-            paired = function.paired and place < len(arguments)
-            value = derive(function.form, arguments[place]) if paired else combine(place, [whole])
+            if function.paired and place < len(arguments):
+                value = derive(function.form, arguments[place])
+            else:
+                value = combine(place, [relation.rows if function.paired else whole])
             relation.columns.append(Named(name, self._rules.key(name), value))
         if function.spreads_fields and arguments:
             element = arguments[0]
@@ -115,7 +117,7 @@ class Sources:
         clause = "NATURAL JOIN" if join.natural else "USING"
         merged: dict[str, Named] = {}
         for ref in refs:
-            sides = (Frame(None, clause, frame.relations), Frame(None, clause, [right]))
+            sides = (Frame(None, clause, frame.relations, preferred=frame.preferred), Frame(None, clause, [right]))
             ours, theirs = (self._names.resolve(ref, side) for side in sides)
             self._check_types(ours.value, theirs.value, ref, clause)
             conditions += [ours.value, theirs.value]
@@ -123,6 +125,8 @@ class Sources:
             merged[ref.parts[0]] = Named(ours.name, ref.parts[0], value)
         if not join.filters_only:
             frame.relations = [self._joined(left, right, merged)]
+            if self._rules.using_columns_win:
+                frame.preferred |= {key: [Relation([column], NOTHING)] for key, column in merged.items()}
         return conditions
 
     def _joined(self, left: Relation, right: Relation, merged: dict[str, Named]) -> Relation:

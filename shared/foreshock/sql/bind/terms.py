@@ -126,8 +126,14 @@ class Terms:
             for column in named(ref, "REPLACE"):
                 swapped[id(column)] = Named(column.name, column.key, self.value(term, frame))
         for ref, name in star.rename:
+            optional = not self._rules.rename_needs_column
+            if optional and not (relation.find(ref.parts[-1]) or relation.open_to(ref.parts[-1])):
+                if loss := relation.lost.get(ref.parts[-1].lower()):
+                    relation = replace(relation, lost=relation.lost | {name.lower(): loss})
+                continue
             for column in named(ref, "RENAME"):
-                swapped[id(column)] = Named(name, self._rules.key(name), swapped.get(id(column), column).value)
+                new = swapped[id(column)] = Named(name, self._rules.key(name), swapped.get(id(column), column).value)
+                frame.aliases[new.key] = (new.value, "scalar")
         columns = [swapped.pop(id(column), column) for column in relation.columns if id(column) not in gone]
         # What is left in `swapped` was found among unknown columns.
         refs = [*star.exclude, *(ref for ref, _ in star.replace), *(ref for ref, _ in star.rename)]

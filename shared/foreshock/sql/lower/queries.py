@@ -61,7 +61,8 @@ class Queries:
             cte.unread = cte.number not in read
             if not cte.unread:
                 read |= visible.reads
-        self._ctes, self._reads = outer, outer_reads | read
+        outer_reads |= read
+        self._ctes, self._reads = outer, outer_reads
         skips = self.rules.unread_ctes == "skipped"
         return ir.With(tuple(cte for cte, _ in defined if not (skips and cte.unread)), body)
 

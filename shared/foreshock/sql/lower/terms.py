@@ -58,7 +58,7 @@ class Terms:
         self._query = query
         self._windows = {window.name.lower(): window for window in windows}
         self._variables: frozenset[str] = frozenset()
-        self._in_aggregate = False
+        self._within: Any = ""
         self._kind: Any = "scalar"
         self._each: list[ir.Star] | None = None
 
@@ -71,7 +71,7 @@ class Terms:
     def ref(self, node: exp.Expr) -> ir.Ref:
         """A column, or an identifier that names one."""
         parts: list[Any] = node.parts if isinstance(node, exp.Column) else [node]
-        return ir.Ref(tuple(map(self.key, parts)), offset(parts[0]), "", self._in_aggregate)
+        return ir.Ref(tuple(map(self.key, parts)), offset(parts[0]), "", self._within)
 
     def items(self, node: exp.Expr) -> list[ir.Item]:
         """An entry of a SELECT list.
@@ -148,20 +148,20 @@ class Terms:
             _describe(node, form, below)
             self._walk(below, form, parts)
             parts += self._json_operand(node)
-            self._in_aggregate, self._variables = outer
+            self._within, self._variables = outer
             return True
         if term:
             form.append("?")
             parts.append(term)
         return term is not None
 
-    def _enter(self, node: exp.Expr) -> tuple[bool, frozenset[str]]:
+    def _enter(self, node: exp.Expr) -> tuple[str, frozenset[str]]:
         """Notes what kind of expression we are now inside, and returns the state to go back to."""
-        outer = self._in_aggregate, self._variables
+        outer = self._within, self._variables
         if isinstance(node, exp.AggFunc) and not _is_windowed(node):
-            self._kind, self._in_aggregate = "aggregate", True
-        elif isinstance(node, exp.Window) and self._kind == "scalar":
-            self._kind = "window"
+            self._kind = self._within = "aggregate"
+        elif isinstance(node, exp.Window):
+            self._kind, self._within = "window" if self._kind == "scalar" else self._kind, "window"
         elif isinstance(node, _SETS) and not isinstance(node.parent, exp.In):
             self._kind = "rows"
         elif isinstance(node, exp.Comprehension):
@@ -211,9 +211,9 @@ class Terms:
         if args.get("db"):
             ref = self.ref(node)
         elif table := args.get("table"):
-            ref = ir.Ref((self.key(table), self.key(name)), table.meta.get("start", 0), "", self._in_aggregate)
+            ref = ir.Ref((self.key(table), self.key(name)), table.meta.get("start", 0), "", self._within)
         else:
-            ref = ir.Ref((self.key(name),), name.meta.get("start", 0), "", self._in_aggregate)
+            ref = ir.Ref((self.key(name),), name.meta.get("start", 0), "", self._within)
         if type(node.parent) in NEEDY:
             ref.need = need_of(node)
         return None if self._variables and ref.parts[0].lower() in self._variables else ref
@@ -259,7 +259,7 @@ class Terms:
         form, others = list[str](), self._named_windows(node)
         _describe(node, form, others)
         rest = self.call([other for other in others if other is not node.this], form)
-        self._in_aggregate, self._variables = outer
+        self._within, self._variables = outer
         return ir.Carry(rest.form, value, rest.parts, isinstance(node, _SAME_TYPE))
 
     def _cast(self, node: exp.Expr) -> ir.Term:
