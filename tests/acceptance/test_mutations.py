@@ -56,7 +56,8 @@ class Trial:
 
 class TestOnDuckDB:
     @pytest.fixture(scope="class")
-    def trial(self, tmp_path_factory):
+    @classmethod
+    def trial(cls, tmp_path_factory):
         return Trial(tmp_path_factory.mktemp("duckdb"), COUNT)
 
     @pytest.mark.parametrize("number", range(COUNT))
@@ -69,7 +70,8 @@ class TestOnDuckDB:
 
 class TestOnPostgres:
     @pytest.fixture(scope="class")
-    def trial(self, tmp_path_factory, postgres):
+    @classmethod
+    def trial(cls, tmp_path_factory, postgres):
         return Trial(tmp_path_factory.mktemp("postgres"), COUNT // 2, postgres.database())
 
     @pytest.mark.parametrize("number", range(COUNT // 2))
