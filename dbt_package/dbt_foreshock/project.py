@@ -16,6 +16,7 @@ from foreshock.estate import Estate, Node, table_name
 from foreshock.gate import Run, Stored
 from foreshock.gate.run import ColumnsOf
 from foreshock.readers.dbt import Manifest, RunMask, dbt_nodes
+from foreshock.readers.dbt.undeclared import undeclared_parents
 
 _GROUPS = ("nodes", "sources", "unit_tests", "exposures", "metrics", "semantic_models")
 
@@ -42,7 +43,11 @@ class Project:
 
     def within_reach(self) -> set[str]:
         """The selected nodes, all below them, and all above those."""
-        parents = {key: getattr(resource, "depends_on_nodes", ()) for key, resource in self._resources.items()}
+        undeclared = undeclared_parents(self._resources)
+        parents = {
+            key: [*getattr(resource, "depends_on_nodes", ()), *undeclared.get(key, ())]
+            for key, resource in self._resources.items()
+        }
         children: dict[str, list[str]] = {}
         for key, above in parents.items():
             for parent in above:

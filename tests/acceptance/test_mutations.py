@@ -42,7 +42,11 @@ class Trial:
         run = project.dbt("run", "-s", mutation.model.selector)
         failures = self.failures(number)
 
-        assert run.stopped == bool(failures), f"{mutation}: the models that really fail are {sorted(failures)}"
+        # Without its unique key an incremental run on DuckDB does not fail: it deletes rows that it should keep.
+        corrupts = run.stopped and "in unique_key" in run.output
+        assert corrupts or run.stopped == bool(failures), (
+            f"{mutation}: the models that really fail are {sorted(failures)}"
+        )
         assert run.judged
         for id in failures:
             assert id.split(".")[2] in run.output, f"{mutation}: {id} fails, and is not named"

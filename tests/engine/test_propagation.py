@@ -89,6 +89,12 @@ def test_on_schema_change(rule, dropped, added, known):
     assert verdicts(ask(estate, "add raw.note"))["staged"] == added
 
 
+@pytest.mark.parametrize(("rule", "expected"), [("ignore", "breaks"), ("sync_all_columns", "drifts")])
+def test_a_stored_column_cannot_take_another_type(rule, expected):
+    estate = world(RAW, model("staged", "select * from raw", on_schema_change=rule))
+    assert verdicts(ask(estate, "retype raw.total to date")) == {"staged": expected}
+
+
 def test_columns_that_only_config_or_hooks_name():
     queries = Query("select * from raw"), Query("create index i on staged (total)", "hook")
     keyed = model("staged", "select * from raw", queries=queries, uses=(Use("staged", "ID", "unique_key"),))

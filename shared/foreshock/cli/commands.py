@@ -26,6 +26,7 @@ class _Commands(click.Group):
         if gc.isenabled():
             gc.disable()
             ctx.call_on_close(gc.enable)
+            ctx.call_on_close(gc.freeze)  # Or the first collection, and the one at exit, would walk it all.
         try:
             return super().invoke(ctx)
         except ForeshockError as error:

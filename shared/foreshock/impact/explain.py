@@ -97,10 +97,8 @@ class Explainer:
         if column == ROWS:
             message, name = f"it reads {self.name(table)}{effect}", self._written_name(node, table)
         else:
-            message, name = (
-                f"`{column}` in {_clause(node, reading.clause, reading.query)} is a column of {self.name(table)}{effect}",
-                column,
-            )
+            clause = _clause(node, reading.clause, reading.query)
+            message, name = f"`{column}` in {clause} is a column of {self.name(table)}{effect}", column
         if reading.query < 0:
             return Remark(node, message, None, name.rpartition(".")[2], near=reading.clause.split()[0])
         return Remark(node, message, None, name.rpartition(".")[2], reading.query, reading.at)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from foreshock.estate import Node
+from foreshock.impact.words import Span, Text
 from foreshock.models import Evidence
 
 _LONGEST_LINE = 400
@@ -32,29 +31,22 @@ class _Spot(NamedTuple):
     file: str
     line: int | None = None
     code: str | None = None
-    span: tuple[int, int] | None = None
+    span: Span | None = None
     compiled: bool = False
-
-
-@lru_cache(maxsize=512)
-def _word(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])" if name != "*" else r"(?<![(/])\*(?!/)", re.IGNORECASE)
 
 
 class Locator:
     def __init__(self, root: str) -> None:
         self._root = Path(root) if root else None
-        self._files: dict[str, str] = {}
+        self._files: dict[str, Text] = {}
 
     def evidence(self, remarks: Iterable[Remark]) -> list[Evidence]:
         found = {}
         for remark in remarks:
-            spot = _shortened(
-                self._in_sql(remark) if remark.query is not None and remark.at >= 0 else self._by_name(remark)
-            )
-            found[spot.file, spot.line, remark.message] = Evidence(
-                **spot._asdict(), message=remark.message, help=remark.help
-            )
+            in_sql = remark.query is not None and remark.at >= 0
+            spot = _shortened(self._in_sql(remark) if in_sql else self._by_name(remark))
+            evidence = Evidence(**spot._asdict(), message=remark.message, help=remark.help)
+            found[spot.file, spot.line, remark.message] = evidence
         return list(found.values())
 
     def _in_sql(self, remark: Remark) -> _Spot:
@@ -62,54 +54,62 @@ class Locator:
         query = node.queries[remark.query or 0]
         start = query.sql.rfind("\n", 0, remark.at) + 1
         code = query.sql[start:].partition("\n")[0].rstrip()
-        match = _word(remark.name).search(code, remark.at - start) if remark.name else None
-        compiled = _Spot(node.file, 1, code, match.span() if match else None, True)
-        if node.anchor or query.role == "hook" or not node.source_code:
-            written = self._by_name(remark._replace(near="hook" if query.role == "hook" else ""))
-            if written.span or not (node.anchor or node.source_code):
-                return written if written.span else compiled._replace(line=query.sql.count("\n", 0, start) + 1)
-            return compiled._replace(file=written.file, line=written.line or 1)
-        source = node.source_code.split("\n")
-        candidates = _lines_behind(query.sql.split("\n"), query.sql.count("\n", 0, start), source)
-        for number in candidates:
-            if source[number].strip() == code.strip():
-                shift = source[number].index(code.strip()) - code.index(code.strip())
-                span = (match.start() + shift, match.end() + shift) if match else None
-                return _Spot(node.file, number + 1, source[number].rstrip(), span)
-        for number in candidates if remark.name else ():
-            if matches := list(_word(remark.name).finditer(source[number])):
-                earlier = len(_word(remark.name).findall(code, 0, match.start())) if match else 0
-                return _Spot(
-                    node.file, number + 1, source[number].rstrip(), matches[min(earlier, len(matches) - 1)].span()
-                )
-        jinja = next((number for number in candidates if "{" in source[number]), candidates[0])
-        return compiled._replace(line=jinja + 1)
+        number = query.sql.count("\n", 0, start)
+        compiled = _Spot(node.file, number + 1, code, Text(code).find(remark.name, remark.at - start), True)
+        if node.source_code and not node.anchor and query.role != "hook":
+            source = node.source_code.split("\n")
+            return _in_source(compiled, remark.name, source, _lines_behind(query.sql.split("\n"), number, source))
+        written = self._by_name(remark._replace(near="hook" if query.role == "hook" else ""))
+        if written.span:
+            return written
+        return compiled._replace(line=written.line) if node.anchor or node.source_code else compiled
 
     def _by_name(self, remark: Remark) -> _Spot:
         node = remark.node
-        name = (remark.name,) if remark.name else ()
-        near = (remark.near,) if remark.near else ()
-        text = node.source_code if node.source_code and not node.anchor else self._read(node.file)
-        places = [(node.file, text, node.anchor), (node.config_file, self._read(node.config_file), (node.name,))]
-        places += [("dbt_project.yml", self._read("dbt_project.yml"), ())] if near and node.tool == "dbt" else []
-        for words in ((*near, *name), name) if name else ():
-            for file, content, anchor in places:
+        own = Text(node.source_code) if node.source_code and not node.anchor else self._read(node.file)
+        for words in ((remark.near, remark.name), (remark.name,)) if remark.name else ():
+            for file, anchor in _files_to_search(remark) if all(words) else ():
                 # A column test's anchor passes the column on its way to the test.
-                last = bool(anchor) and remark.name.lower() in map(str.lower, anchor[1:])
-                if spot := _after(file, content, anchor if last else (*anchor, *words)):
+                passed = remark.name.lower() in map(str.lower, anchor[1:])
+                text = own if file == node.file else self._read(file)
+                if spot := _after(file, text, anchor if passed else (*anchor, *words)):
                     return spot
-        if remark.query is not None and (stars := list(_word("*").finditer(text))):
-            return _spot(node.file, text, stars[-1])
-        return _after(node.file, text, node.anchor) or _Spot(node.file, 1 if node.file else None)
+        if remark.query is not None and (stars := list(own.occurrences("*"))):
+            return _spot(node.file, own.content, stars[-1])
+        return _after(node.file, own, node.anchor) or _Spot(node.file, 1 if node.file else None)
 
-    def _read(self, file: str) -> str:
+    def _read(self, file: str) -> Text:
         if file not in self._files:
             try:
-                text = (self._root / file).read_text("utf-8-sig", "replace") if self._root and file else ""
-            except OSError:
-                text = ""
-            self._files[file] = text
+                content = (self._root / file).read_text("utf-8-sig", "replace") if self._root and file else ""
+            except (OSError, ValueError):
+                content = ""
+            self._files[file] = Text(content)
         return self._files[file]
+
+
+def _files_to_search(remark: Remark) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each with the words that lead to the node's own part of it."""
+    node = remark.node
+    yield node.file, node.anchor
+    if remark.near:
+        yield node.config_file, (node.name,)
+        yield from [("dbt_project.yml", ())] if node.tool == "dbt" else []
+    elif node.contract:
+        yield node.config_file, (node.name,)
+
+
+def _in_source(compiled: _Spot, name: str, source: list[str], candidates: list[int]) -> _Spot:
+    code = compiled.code or ""
+    earlier = sum(span < compiled.span for span in Text(code).occurrences(name)) if compiled.span else 0
+    same = [number for number in candidates if source[number].strip() == code.strip()]
+    for number in same or candidates:
+        spans = list(Text(source[number]).occurrences(name))
+        if same or spans:
+            span = spans[min(earlier, len(spans) - 1)] if spans else None
+            return _Spot(compiled.file, number + 1, source[number].rstrip(), span)
+    jinja = next((number for number in candidates if "{" in source[number]), candidates[0])
+    return compiled._replace(line=jinja + 1)
 
 
 def _lines_behind(compiled: list[str], number: int, source: list[str]) -> list[int]:
@@ -131,29 +131,23 @@ def _lines_behind(compiled: list[str], number: int, source: list[str]) -> list[i
     return [0]
 
 
-def _after(file: str, text: str, words: tuple[str, ...]) -> _Spot | None:
-    """The last of these words, each found after the one before. In YAML, a word that names an entry counts first."""
-    match, start = None, 0
-    for word in words:
-        entry = _entry(word).search(text, start) if file.endswith((".yml", ".yaml")) else None
-        names_entry = word != words[-1] or len(words) == 1
-        match = _word(word).search(text, entry.start(1) if entry and names_entry else start)
-        if match is None:
+def _after(file: str, text: Text, words: tuple[str, ...]) -> _Spot | None:
+    """The last of these words, each found after the one before. Those that lead to it name entries, where they can."""
+    span: Span | None = None
+    for place, word in enumerate(words, 1):
+        start = span[1] if span else 0
+        leads = place < len(words) or place == 1
+        span = (leads and file.endswith((".yml", ".yaml")) and text.find_entry(word, start)) or text.find(word, start)
+        if span is None:
             return None
-        start = match.end()
-    return _spot(file, text, match) if match else None
+    return _spot(file, text.content, span) if span else None
 
 
-@lru_cache(maxsize=512)
-def _entry(name: str) -> re.Pattern[str]:
-    return re.compile(rf"""\bname:\s*["']?({re.escape(name)})["']?\s*(?:[,}}#]|$)""", re.IGNORECASE | re.MULTILINE)
-
-
-def _spot(file: str, text: str, match: re.Match[str]) -> _Spot:
-    start = text.rfind("\n", 0, match.start()) + 1
+def _spot(file: str, text: str, span: Span) -> _Spot:
+    start = text.rfind("\n", 0, span[0]) + 1
     end = text.find("\n", start)
     code = text[start : end if end >= 0 else None].rstrip()
-    return _Spot(file, text.count("\n", 0, start) + 1, code, (match.start() - start, match.end() - start))
+    return _Spot(file, text.count("\n", 0, start) + 1, code, (span[0] - start, span[1] - start))
 
 
 def _shortened(spot: _Spot) -> _Spot:

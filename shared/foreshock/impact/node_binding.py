@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from foreshock.estate import Column, Node, TableName, Use, split_name
+from foreshock.estate.facts import SchemaChangeRule
 from foreshock.impact.tables import by_name, result_table, top_level
 from foreshock.sql import Scopes, ir, types
 from foreshock.sql.bind import Binder
@@ -122,12 +123,24 @@ def _broken_promises(node: Node, result: Result, stored: Table | None, rules: Ru
     if node.contract:
         for name, how in _differences(by_name(top_level(node.declared_columns)), outputs, result):
             yield Fault("contract", name, "contract", -1, detail=how)
-    if stored and node.on_schema_change in ("ignore", "fail"):
-        columns = by_name(top_level(stored.columns))
-        for name, how in _differences(columns, outputs, result):
-            known = stored.complete or how != "added" or name.lower() in result.absent - stored.absent
-            if how == "removed" or (node.on_schema_change == "fail" and known):
-                yield Fault("schema", name, "on_schema_change", -1, detail=how)
+    if stored and node.on_schema_change:
+        yield from _refused_by_table(node.on_schema_change, stored, outputs, result, rules)
+
+
+def _refused_by_table(
+    rule: SchemaChangeRule, stored: Table, outputs: list[Output], result: Result, rules: Rules
+) -> Iterator[Fault]:
+    columns, given = by_name(top_level(stored.columns)), {output.name: output.type for output in outputs}
+    for name, how in _differences(columns, outputs, result):
+        if how == "removed":
+            refused = rule in ("ignore", "fail")
+        elif how == "added":
+            refused = rule == "fail" and (stored.complete or name.lower() in result.absent - stored.absent)
+        else:
+            need = f"store {types.family(columns[name.lower()].type)}"
+            refused = rule == "fail" or (rule != "sync_all_columns" and types.refuses(rules.casts, need, given[name]))
+        if refused:
+            yield Fault("schema", name, "on_schema_change", -1, detail=how)
 
 
 def _differences(wanted: dict[str, Column], outputs: list[Output], result: Result) -> Iterator[tuple[str, str]]:

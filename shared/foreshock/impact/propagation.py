@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 
 from foreshock.estate import Estate, Node, split_name
@@ -12,10 +12,10 @@ from foreshock.impact.judgement import Case, Judge, Reason
 from foreshock.impact.node_binding import bind_node
 from foreshock.impact.outcome import Finding, Outcome
 from foreshock.impact.shifts import Shift, Shifts
-from foreshock.impact.tables import changed_table, differs, inferred_table, reshaped, stated_table
+from foreshock.impact.tables import by_name, changed_table, differs, inferred_table, reshaped, stated_table
 from foreshock.impact.world import Prepare, World, builds_from_sql
 from foreshock.models import Verdict
-from foreshock.sql.binding import ROWS, Binding, Result, Table, split_origin
+from foreshock.sql.binding import ROWS, Binding, Result, Table, origin, split_origin
 from foreshock.sql.scopes import paused_collector
 
 
@@ -75,11 +75,19 @@ class Propagation:
             for node_id in estate.downstream([*seeds, *self._settings.edited]):
                 if node_id in reached and node_id not in seeds:
                     if self._needs_binding(node_id) and not self._before.is_bound(node_id):
-                        self._before.analyse(filter(self._needs_binding, reached))
+                        self._load(list(filter(self._needs_binding, reached)))
                     if self._visit(node_id):
                         reached.update(estate.children(node_id))
                 reached.discard(node_id)
         return self._outcome
+
+    def _load(self, node_ids: list[str]) -> None:
+        """All that is known to be needed, at once: the cache is read in one go, and SQL is lowered in parallel."""
+        self._before.analyse(node_ids)
+        if self._settings.prepare is None:
+            rebound = (each for each in node_ids if any(shift.table for shift in self._inputs(each).values()))
+            nodes = map(self._after.node, rebound)
+            self._before.scopes.load((query.sql, node.dialect) for node in nodes for query in node.queries)
 
     def _inputs(self, node_id: str) -> dict[str, Shift]:
         parents = self._after.estate.nodes[node_id].parents
@@ -133,7 +141,7 @@ class Propagation:
         causes = frozenset[str]().union(*(case.inputs[table].causes for table in inputs)) or frozenset({node.id})
         shift.causes = causes.union(*(case.inputs[t].causes for r in reasons for t in r.inputs if t in case.inputs))
         remarks = [remark for reason in gravest for remark in reason.remarks]
-        columns = _columns(case, shift, self.shifts)
+        columns = _columns(case, verdict)
         stopper = next((each.stopped_by for each in case.inputs.values() if each.stopped_by), "")
         if verdict is Verdict.BREAKS:
             # A broken model keeps its old table.
@@ -208,15 +216,16 @@ class Propagation:
         return None if refreshed and node.type != "snapshot" else node.on_schema_change
 
 
-def _columns(case: Case, shift: Shift, shifts: Shifts) -> list[str]:
-    """The node's own columns that the change reaches, or those that it reads if it has none."""
-    if case.node.is_test or (not (case.was.result and case.was.result.outputs) and not shift.names()):
-        read: Iterable[tuple[str, str]] = map(split_origin, (reading.origin for reading in case.was.readings))
-        return list(
-            dict.fromkeys(name for table, name in read if name and table in shifts and name in shifts[table].names())
-        )
-    names = shift.names()
-    spelled = {column.name.lower(): column.name for table in (case.old, case.new) if table for column in table.columns}
-    return [name for lower, name in spelled.items() if lower in names or ROWS in names] + sorted(
-        names - {ROWS, *spelled}
-    )
+def _columns(case: Case, verdict: Verdict) -> list[str]:
+    """The node's own columns that the change reaches, or those that it reads if that is none."""
+    changed = {origin(table, name) for table, shift in case.inputs.items() for name in shift.names() - {ROWS}}
+    outputs = case.was.result.outputs if case.was.result and not case.node.is_test else ()
+    if verdict is Verdict.BREAKS or case.node.is_test:
+        own = [output.name for output in outputs if not changed.isdisjoint(output.origins)]
+    else:
+        names = Shift(table=case.new, drifted=case.drifted).names()
+        spelled = by_name((*case.old.columns, *(case.new.columns if case.new else ()))) if names else {}
+        own = [column.name for lower, column in spelled.items() if lower in names or ROWS in names]
+        own += sorted(names - {ROWS, *spelled})
+    read = (split_origin(reading.origin)[1] for reading in case.was.readings if reading.origin in changed)
+    return own or list(dict.fromkeys(read))

@@ -18,7 +18,7 @@ from foreshock.models import ImpactReport, Verdict
 from foreshock.project.compiling import private_compile
 from foreshock.project.layout import read_layout
 from foreshock.project.loading import Project
-from foreshock.project.revision import Revision, also_known_as, some
+from foreshock.project.revision import Revision, some
 from foreshock.readers.dbt import NOT_COMPILED, var_readers
 
 _BUILT = ("model", "snapshot", "seed")
@@ -53,9 +53,7 @@ def check(project: Project, state: Path | None, compiling: Compiling) -> ImpactR
             new = Revision(root, manifest, built=target)
     earlier = _from_state(old, new) if isinstance(old, Revision) else _with_unrecorded(old, new)
     after = _agree_on_sources(earlier, new)
-    twins = {node.id: node for node in after}
-    old_nodes = (also_known_as(node, twins.get(key)) for key, node in earlier.nodes.items())
-    before = World(Estate(old_nodes, str(root)), project.scopes, live=False)
+    before = World(Estate(earlier.nodes.values(), str(root)), project.scopes, live=False)
     report = compare(before, Estate(after, str(root))).report()
     project.cache.save()
     return replace(report, notes=[*report.notes, *earlier.notes, *_unknown_logic(earlier, after, report)])

@@ -59,6 +59,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     using_columns_win: bool = False
     """A name that USING merged is not ambiguous, though a third table has it too."""
     rename_needs_column: bool = True
+    natural_joins_need_a_column: bool = False
     short_inserts: bool = False
     """INSERT without a column list may give fewer values than the table has columns."""
     casts: Literal["strict", "duckdb", "loose"] = "loose"
@@ -87,6 +88,7 @@ _DUCKDB = Rules(
     using_columns_first=False,
     using_columns_win=True,
     rename_needs_column=False,
+    natural_joins_need_a_column=True,
     casts="duckdb",
 )
 _POSTGRES = Rules(

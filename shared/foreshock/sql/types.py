@@ -54,6 +54,7 @@ REFUSED: dict[str, dict[str, frozenset[str]]] = {
         "time": _OTHER_THAN["time"],
         **{f"{how} {family}": others for how in ("equal", "order", "mix") for family, others in _OTHER_THAN.items()},
         **{f"union {family}": others for family, others in _OTHER_THAN.items()},
+        **{f"store {family}": others for family, others in _OTHER_THAN.items() if family != "text"},
     },
     "duckdb": {
         "sum": frozenset({"text", "time"}),
@@ -66,6 +67,8 @@ REFUSED: dict[str, dict[str, frozenset[str]]] = {
         **dict.fromkeys(("order time", "mix time"), _OTHER_THAN["time"]),
         **dict.fromkeys(("order text", "mix text"), _OTHER_THAN["text"]),
         **dict.fromkeys(("order boolean", "mix boolean"), frozenset({"text", "time"})),
+        **dict.fromkeys(("store number", "store boolean"), frozenset({"time"})),
+        "store time": frozenset({"number", "boolean"}),
     },
     "loose": {},
 }

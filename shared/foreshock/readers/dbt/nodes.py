@@ -20,6 +20,7 @@ from foreshock.readers.dbt.macros import Macros, Reach
 from foreshock.readers.dbt.owners import Owners
 from foreshock.readers.dbt.template import Scope, sql_name
 from foreshock.readers.dbt.tests import read_generic_test, read_unit_test, tested_table
+from foreshock.readers.dbt.undeclared import undeclared_parents
 
 _TABLE_TYPES = ("model", "seed", "snapshot", "source")
 _SEED_BYTES = 1 << 20  # dbt takes no checksum of a larger seed
@@ -71,6 +72,7 @@ class _Reader:
             if resource.settings.get("enabled") is not False
         }
         self._tables = {key: resource for key, resource in self._resources.items() if _type(key) in _TABLE_TYPES}
+        self._undeclared = undeclared_parents(self._resources)
 
     def __iter__(self) -> Iterator[Node]:
         readers = {"test": self._test, "unit_test": self._unit_test, "exposure": self._exposure}
@@ -82,7 +84,7 @@ class _Reader:
     def _node(self, scope: Scope, reads: Reads, **facts: Any) -> Node:
         resource = scope.resource
         facts.setdefault("parents", resource.parents)
-        facts["parents"] = tuple(dict.fromkeys(facts["parents"]))
+        facts["parents"] = tuple(dict.fromkeys((*facts["parents"], *self._undeclared.get(scope.id, ()))))
         facts["owner"] = self._owners.of(resource) or facts.get("owner")
         return Node(
             id=scope.id,

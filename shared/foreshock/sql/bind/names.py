@@ -11,7 +11,7 @@ from foreshock.sql.binding import Fault, FaultKind, Reading, split_origin
 from foreshock.sql.dialects import Aliases, Rules
 
 _NO_ALIASES = (Aliases.NEVER, Aliases.NEVER)
-_BEFORE_GROUPING = ("WHERE", "GROUP BY", "JOIN")
+_BEFORE_GROUPING = ("FROM", "JOIN", "WHERE", "GROUP BY")
 
 
 @dataclass(slots=True)
@@ -152,11 +152,12 @@ class Names:
             aggregated = search.ref.within == "aggregate"
             if visibility is Aliases.FIRST and not aggregated and (found := self._output(level, search)):
                 return found
-            if found := self._among(level.preferred.get(key) or level.relations, search):
+            found = self._among(level.preferred.get(key) or level.relations, search)
+            if not found and visibility is not Aliases.NEVER and key in level.aliases:
+                found = self._alias(level, search)
+            if found:
                 if level is not frame and search.loss:
                     self._check_outer(level, search)
-                return found
-            if visibility is not Aliases.NEVER and key in level.aliases and (found := self._alias(level, search)):
                 return found
             level = level.outer
         if self.rules.rows_as_values and not search.possible and (row := self.table(ir.Ref((key,), 0), frame)):
@@ -170,7 +171,7 @@ class Names:
             self._missing(search, f"{detail}, across a RIGHT or FULL join")
         elif within == "aggregate" and level.clause in _BEFORE_GROUPING:
             self._missing(search, f"{detail}, which {level.clause} cannot aggregate")
-        elif level.clause not in (*_BEFORE_GROUPING, "FROM") and (within == "aggregate") != level.grouped:
+        elif level.clause not in _BEFORE_GROUPING and (within == "aggregate") != level.grouped:
             self._missing(search, detail, "the outer query's grouping allows that")
 
     def _output(self, level: Frame, search: _Search) -> Named | None:

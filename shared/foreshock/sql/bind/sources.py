@@ -114,6 +114,8 @@ class Sources:
             refs = [ir.Ref((column.key,), join.at) for column in left.columns if right.find(column.key)]
             if left.openings or right.openings:
                 conditions += [left.everything(), right.everything()]
+            elif not refs and self._rules.natural_joins_need_a_column:
+                self._names.fault("width", "NATURAL JOIN", "NATURAL JOIN", join.at, detail="has no column to join on")
         clause = "NATURAL JOIN" if join.natural else "USING"
         merged: dict[str, Named] = {}
         for ref in refs:
