@@ -76,8 +76,18 @@ class Node(Fact, frozen=True, kw_only=True):
     owner: str | None = None
     tags: tuple[str, ...] = ()
     description: str = ""
+    attributes: dict[str, str] = {}
+    """What its own tool knows it by, such as a task's `dag_id`."""
     parents: tuple[str, ...] = ()
-    """Ids of the nodes that it is declared to depend on."""
+    """Ids of the nodes that it depends on. Until a job has joined an estate, tables stand here by warehouse name."""
+    writes: tuple[str, ...] = ()
+    """The tables that a job writes, named as in `parents`."""
+    creates: tuple[str, ...] = ()
+    """Those of `writes` whose columns it decides, as CREATE TABLE AS does."""
+    writers: tuple[str, ...] = ()
+    """Those of a table's parents that are jobs which write it."""
+    is_created: bool = False
+    """One of its writers decides its columns."""
 
     relation: TableName = ()
     """Its name in the warehouse. An inlined model has the one-part name by which its readers' SQL calls it."""
@@ -105,6 +115,10 @@ class Node(Fact, frozen=True, kw_only=True):
     queries: tuple[Query, ...] = ()
     source_code: str = ""
     """The text of `file` from which the queries were rendered, so that evidence can point into it."""
+    first_line: int = 1
+    """The line of `file` on which `source_code` starts."""
+    search_path: TableName = ()
+    """The database and schema that its SQL's shorter names are in."""
     uses: tuple[Use, ...] = ()
     doubt: Doubt | None = None
     """Set when `queries` and `uses` are not all that it reads of its parents."""
@@ -113,6 +127,15 @@ class Node(Fact, frozen=True, kw_only=True):
     """Ids of the tables whose columns its template looks up, so that its SQL changes when they do."""
     logic: str = ""
     """A digest of what the user wrote: source, macros, vars and config. Compiled SQL differs without any edit."""
+
+    def qualified(self, name: TableName) -> TableName:
+        """What a table's name means in this node's SQL."""
+        return (*self.search_path[: max(0, len(self.search_path) + 1 - len(name))], *name)
+
+    @property
+    def is_job(self) -> bool:
+        """It is no table itself, though it may write some."""
+        return not self.relation and not self.is_test
 
     @property
     def is_test(self) -> bool:

@@ -37,8 +37,10 @@ class Estate:
 
     def table_read_by(self, reader: Node, name: TableName) -> str | None:
         """The node that `name` means in the reader's SQL. What the reader declares wins over other matches."""
+        name = reader.qualified(name)
+        own = (reader.id, *reader.parents, *reader.writes)
         found = self._tables.find(name)
-        declared = [node_id for node_id in found if node_id in reader.parents or node_id == reader.id]
+        declared = [node_id for node_id in found if node_id in own]
         if declared:
             return declared[0]
         return found[0] if len(found) == 1 and len(name) > 1 else None

@@ -27,13 +27,21 @@ def table_name(*parts: str | None) -> TableName:
     return tuple(part.lower() for part in parts if part)
 
 
+def spelled(name: TableName) -> str:
+    """Text that `split_name` reads back."""
+    return ".".join(part if part.isidentifier() else '"' + part.replace('"', '""') + '"' for part in name)
+
+
 class TableIndex:
     """Finds the nodes that a name may mean. Names match when the shorter is the end of the longer."""
 
     def __init__(self, entries: Iterable[tuple[TableName, str]]) -> None:
         self._by_table: dict[str, list[tuple[TableName, str]]] = {}
         for name, node_id in entries:
-            self._by_table.setdefault(name[-1], []).append((name, node_id))
+            self.add(name, node_id)
+
+    def add(self, name: TableName, node_id: str) -> None:
+        self._by_table.setdefault(name[-1], []).append((name, node_id))
 
     def find(self, name: TableName) -> list[str]:
         entries = self._by_table.get(name[-1], ()) if name else ()

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
-from foreshock.estate import Estate, Node, TableName, split_name, table_name
-from foreshock.estate.names import TableIndex
+from foreshock.estate import Estate, Node, split_name, table_name
+from foreshock.estate.joining import join
+from foreshock.estate.names import TableIndex, spelled
 from foreshock.gate.memory import Memory
 from foreshock.gate.run import is_built
-
-_DBT_TABLES = ("model.", "seed.", "snapshot.")
 
 
 class Outside:
@@ -21,19 +18,30 @@ class Outside:
         self._project, self._memory = project, memory
         self.elsewhere = {node.id for node in memory.production_consumers} - {node.id for node in memory.consumers}
         """Consumers that read production's copy, which this run does not write."""
-        self.abandoned: dict[str, str] = {}
+        consumers = {node.id: node for node in (*memory.production_consumers, *memory.consumers)}
+        tables = map(self._with_production_name, project.nodes.values())
+        self.estate = join(tables, consumers.values(), project.root, self._meaning)
+        builds = (*memory.production_builds.values(), *memory.builds.values()) if consumers else ()
+        built_as = TableIndex((each.node.relation, each.node.id) for each in builds if is_built(each.node))
+        read = [(each, self.estate.nodes[table]) for each in consumers for table in self.estate.parents(each)]
+        self.abandoned = {
+            each: ".".join(table.relation)
+            for each, table in read
+            if table.type == "table" and not table.writers and built_as.find(table.relation)
+        }
         """For each consumer of a table that no model builds any longer, that table."""
-        self._consumers = {node.id: node for node in (*memory.production_consumers, *memory.consumers)}
-        tables = [self._with_production_name(node) for node in project.nodes.values()]
-        named = (*tables, *self._consumers.values()) if self._consumers else ()
-        self._names = TableIndex((name, node.id) for node in named for name in _relations(node))
-        builds = (*memory.production_builds.values(), *memory.builds.values()) if self._consumers else ()
-        self._built_as = TableIndex((each.node.relation, each.node.id) for each in builds if each.node.relation)
-        joined = [self._joined(node) for node in self._consumers.values()]
-        self.estate = Estate([*tables, *joined], project.root)
-        reading = any(parent in project.nodes for node in joined for parent in node.parents)
-        self.unmatched = 0 if reading or self.abandoned else len(joined)
+        reading = any(table.id in project.nodes for _, table in read)
+        self.unmatched = 0 if reading or self.abandoned else len({each for each, table in read if table.relation})
         """How many consumers there are, if not one reads the project: `production:` is then likely to be wrong."""
+        if not memory.is_production and (memory.production is None or not memory.production_builds):
+            # With nothing known of production, whoever names the very table that this target writes reads it.
+            self.elsewhere -= {each for each, table in read if self._names_own_table(consumers[each], table)}
+
+    def _names_own_table(self, consumer: Node, table: Node) -> bool:
+        own = TableIndex([(table.relation, table.id)] if is_built(table) else [])
+        return any(
+            len(name) > 1 and own.find(name) for name in (table_name(*split_name(each)) for each in consumer.parents)
+        )
 
     def _with_production_name(self, node: Node) -> Node:
         memory = self._memory
@@ -56,29 +64,9 @@ class Outside:
         compared = slice(None) if self._memory.is_production else slice(-1, None)
         return build.node.relation[compared] != node.relation[compared]
 
-    def _joined(self, consumer: Node) -> Node:
-        read = dict.fromkeys((*consumer.parents, *(use.table for use in consumer.uses)))
-        found = {table: self._table(consumer, table) for table in read if table != consumer.id}
-        uses = tuple(replace(use, table=found.get(use.table) or use.table) for use in consumer.uses)
-        return replace(consumer, parents=tuple(dict.fromkeys(filter(None, found.values()))), uses=uses)
-
-    def _table(self, consumer: Node, table: str) -> str | None:
-        """The node that a consumer means by a unique id or a warehouse name."""
-        if table in self._consumers:
-            return table
+    def _meaning(self, table: str) -> str:
+        """A consumer that names a model by its id reads the table that the model last built, whoever builds it now."""
         if table in self._project.nodes and not self._has_moved(table):
             return table
-        name = table_name(*split_name(table))
-        if build := self._memory.production_builds.get(table) or self._memory.builds.get(table):
-            name = build.node.relation  # Another model may have taken the table over.
-        found = self._names.find(name)
-        found = [each for each in found if each.startswith(_DBT_TABLES)] or found
-        if len(found) == 1:
-            return found[0]
-        if not found and (build or self._built_as.find(name)):
-            self.abandoned[consumer.id] = ".".join(name)
-        return None
-
-
-def _relations(node: Node) -> Iterator[TableName]:
-    return (name for name in (node.relation, *node.other_relations) if name and not node.is_inlined)
+        build = self._memory.production_builds.get(table) or self._memory.builds.get(table)
+        return spelled(build.node.relation) if build else table

@@ -7,12 +7,13 @@ from collections.abc import Container, Iterable, Iterator
 from msgspec.structs import replace
 
 from foreshock.estate import Estate, Node
-from foreshock.impact.outcome import Outcome
+from foreshock.impact.locate import Remark
+from foreshock.impact.outcome import Finding, Outcome
 from foreshock.impact.propagation import Propagation, Settings
 from foreshock.impact.shifts import Shift
 from foreshock.impact.tables import by_name
 from foreshock.impact.world import Prepare, World
-from foreshock.models import Change, ChangeKind
+from foreshock.models import Change, ChangeKind, Verdict
 from foreshock.sql.binding import ROWS
 
 
@@ -35,7 +36,7 @@ def compare(
         edited = [node.id for node in after.nodes.values() if node.id not in old or _is_edited(old[node.id], node)]
         before = _sharing_unedited(before, after, set(edited))
     edited = dict.fromkeys(node_id for node_id in edited if node_id in after.nodes)
-    removed = [node for node in old.values() if node.id not in after.nodes and node.relation and not node.is_test]
+    removed = [node for node in old.values() if node.id not in after.nodes and _is_own_table(node)]
     if prepare is None:
         nodes = (after.nodes[node_id] for node_id in edited)
         before.scopes.load((query.sql, node.dialect) for node in nodes for query in node.queries)
@@ -44,9 +45,28 @@ def compare(
     outcome.changes = [Change(id=node.id, table=node.name, kind=ChangeKind.DROP) for node in removed]
     for node_id in edited:
         node = after.nodes[node_id]
-        if node.relation and not node.is_test:
+        if _is_own_table(node):
             outcome.changes += _changes(node, propagation.shifts.get(node_id), is_new=node_id not in old)
+    _add_abandoned(outcome, before.estate, after)
     return outcome
+
+
+def _add_abandoned(outcome: Outcome, before: Estate, after: Estate) -> None:
+    """dbt leaves the table of a model that is gone or has moved, so its outside readers go stale."""
+    for reader in after.nodes.values():
+        earlier = before.nodes.get(reader.id) if reader.tool != "dbt" and reader.is_job else None
+        for table in map(before.nodes.__getitem__, before.parents(reader.id) if earlier else ()):
+            if table.tool == "dbt" and table.type != "source" and table.id not in reader.parents:
+                remark = Remark(
+                    reader, f"it reads {table.name}, which no model would build any longer", None, table.name
+                )
+                finding = Finding(Verdict.BLOCKED, (table.id,), frozenset({table.id}), [remark], [])
+                outcome.findings.setdefault(reader.id, finding)
+
+
+def _is_own_table(node: Node) -> bool:
+    """Other tables are known only as long as some job names them."""
+    return bool(node.relation) and not node.is_test and node.type != "table"
 
 
 def _is_edited(old: Node, new: Node) -> bool:
@@ -64,6 +84,7 @@ def _sharing_unedited(before: World, after: Estate, edited: set[str]) -> World:
         if new.id in edited:
             return replace(old, other_relations=names)
         stored = old if old.columns is not None else new
+        new = new if new.tool == "dbt" else old  # Its names may have meant other tables.
         return replace(new, other_relations=names, columns=stored.columns, columns_current=stored.columns_current)
 
     old = before.estate.nodes

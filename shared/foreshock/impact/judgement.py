@@ -71,7 +71,7 @@ class Judge:
     def _lost_inputs(self, case: Case) -> list[Reason]:
         reasons = []
         for table, shift in case.inputs.items():
-            if shift.dropped:
+            if shift.dropped and (case.node.relation or case.node.is_test or table not in case.node.creates):
                 message = f"it reads {self._words.name(table)}, which would no longer exist"
                 remark = self._words.about_input(case.node, table, message, "read another table, or keep that one")
                 reasons.append(Reason(Verdict.BREAKS, [table], [remark]))
@@ -106,7 +106,7 @@ class Judge:
     def _doubts(self, case: Case) -> list[Reason]:
         node = case.node
         changed = [table for table, shift in case.inputs.items() if shift.table or shift.drifted]
-        if node.doubt and not node.relation and not node.is_test:
+        if node.doubt and node.is_job and not node.queries:
             # Whatever a dashboard reads, a new column does not harm it, and new rows do reach it.
             changed = [t for t in changed if not case.inputs[t].only_adds and case.inputs[t].names() != {ROWS}]
         remarks: list[tuple[list[str], Remark]] = []
@@ -169,11 +169,17 @@ class Judge:
             return [Reason(Verdict.DRIFTS, whole, remarks)] if whole else []
         drifted, causes = self._shifts.through(now, case.old)
         reasons = []
+        reworked = _reworked(was, now) if was and was is not now else set()
+        if node.writers and (drifted or reworked):
+            case.drifted |= under_stored_names(drifted | reworked, now, case.new or case.old)
+            what = "its rows" if ROWS in case.drifted else listed(sorted(case.drifted))
+            writers = [each for each in node.writers if each in case.inputs] or list(case.inputs)
+            message = f"{what} can change with what {' and '.join(map(self._words.name, writers))} writes"
+            return [Reason(Verdict.DRIFTS, writers, [Remark(node, message)])]
         if causes:
             reasons.append(
                 Reason(Verdict.DRIFTS, tables_of(causes), self._readings(case, causes, ", which can change"))
             )
-        reworked = _reworked(was, now) if was and was is not now else set()
         reworked |= _left_behind(case, now) | _narrowed(case)
         if reworked - drifted and (inputs := [table for table, shift in case.inputs.items() if shift.table]):
             reasons.append(Reason(Verdict.DRIFTS, inputs, [self._rebound(case, reworked - drifted, inputs[0])]))
@@ -210,7 +216,7 @@ class Judge:
         return self._words.about_input(case.node, table, message)
 
     def _shape(self, case: Case) -> list[Reason]:
-        inputs = [table for table, shift in case.inputs.items() if shift.table]
+        inputs = [table for table, shift in case.inputs.items() if shift.needs_rebinding]
         if not (case.reshapes and inputs):
             return []
         new = case.new

@@ -45,6 +45,8 @@ class Locator:
         for remark in remarks:
             in_sql = remark.query is not None and remark.at >= 0
             spot = _shortened(self._in_sql(remark) if in_sql else self._by_name(remark))
+            if spot.line and spot.file == remark.node.file and remark.node.source_code:
+                spot = spot._replace(line=spot.line + remark.node.first_line - 1)
             evidence = Evidence(**spot._asdict(), message=remark.message, help=remark.help)
             found[spot.file, spot.line, remark.message] = evidence
         return list(found.values())

@@ -11,13 +11,12 @@ from msgspec.structs import replace
 
 from foreshock.estate import Column, Node, TableName, Use, split_name
 from foreshock.estate.facts import SchemaChangeRule
+from foreshock.impact.results import NO_RESULT, merged, of_writes
 from foreshock.impact.tables import by_name, result_table, top_level
 from foreshock.sql import Scopes, ir, types
 from foreshock.sql.bind import Binder
-from foreshock.sql.binding import ROWS, Binding, Fault, Output, Reading, Result, Table, origin, split_origin
+from foreshock.sql.binding import ROWS, Binding, Fault, Output, Reading, Result, Table, Written, origin, split_origin
 from foreshock.sql.dialects import Rules, rules_for
-
-_NO_RESULT = Result((), frozenset(), 0)
 
 
 @dataclass
@@ -30,12 +29,16 @@ class Surroundings:
     """Never asked for the node's own."""
     own: Callable[[Result | None], Table]
     """The node's table once its query has returned this, or before it has run."""
+    written: Callable[[], list[Written]]
+    """What jobs write into the node."""
     stored: Table | None = None
     """The table that an incremental run would write into."""
     unchanged: bool = False
 
 
 def bind_node(node: Node, around: Surroundings, scopes: Scopes, binder: Binder) -> Binding:
+    if node.writers:
+        return Binding(of_writes(around.written()))
     rules = rules_for(node.dialect)
 
     def bind(index: int, own: Table) -> Binding:
@@ -57,7 +60,10 @@ def bind_node(node: Node, around: Surroundings, scopes: Scopes, binder: Binder) 
     result = first.result
     for index, binding in bound.items():
         if binding.result and node.queries[index].role != "hook":
-            result = _merged(result, binding.result) if result else binding.result
+            result = merged([result, binding.result], adding_columns=node.is_job) if result else binding.result
+    writes = tuple(written for part in parts for written in part.writes)
+    if node.is_job and writes:
+        result = of_writes([*writes, *([Written("", "insert", result)] if result else [])])
     faults = list(_broken_promises(node, first.result, around.stored, rules)) if first.result else []
     for index, use in enumerate(node.uses):
         table = around.table(use.table) if use.table != node.id else None
@@ -65,11 +71,11 @@ def bind_node(node: Node, around: Surroundings, scopes: Scopes, binder: Binder) 
         parts.append(_bind_use(use, -1 - index, table, rules, binder))
         if use.role != "named":
             result = replace(
-                result or _NO_RESULT, rows=(result or _NO_RESULT).rows | {r.origin for r in parts[-1].readings}
+                result or NO_RESULT, rows=(result or NO_RESULT).rows | {r.origin for r in parts[-1].readings}
             )
     return Binding(
         result,
-        tuple(written for part in parts for written in part.writes),
+        writes,
         tuple(reading for part in parts for reading in part.readings),
         (*(fault for part in parts for fault in part.faults), *faults),
         tuple(unread for part in parts for unread in part.unread),
@@ -92,22 +98,6 @@ def _bind_use(use: Use, number: int, table: Table, rules: Rules, binder: Binder)
     bound = binder.bind(ir.Script((ir.Statement(select),)), rules, lambda _: table)
     readings = [Reading(reading.origin, use.clause, 0, number) for reading in bound.readings]
     return Binding(None, (), tuple(readings), tuple(replace(f, clause=use.clause, query=number) for f in bound.faults))
-
-
-def _merged(build: Result, increment: Result) -> Result:
-    """A column depends on whatever either form of the query makes it depend on."""
-    other = {output.name.lower(): output for output in increment.outputs}
-
-    def merge(output: Output) -> Output:
-        twin = other.get(output.name.lower(), output)
-        return replace(output, origins=output.origins | twin.origins, digest=hash((output.digest, twin.digest)))
-
-    return replace(
-        build,
-        outputs=tuple(map(merge, build.outputs)),
-        rows=build.rows | increment.rows,
-        rows_digest=hash((build.rows_digest, increment.rows_digest)),
-    )
 
 
 def _broken_promises(node: Node, result: Result, stored: Table | None, rules: Rules) -> Iterator[Fault]:

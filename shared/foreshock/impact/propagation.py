@@ -18,6 +18,8 @@ from foreshock.models import Verdict
 from foreshock.sql.binding import ROWS, Binding, Result, Table, origin, split_origin
 from foreshock.sql.scopes import paused_collector
 
+_MOST_ROUNDS = 4
+
 
 @dataclass
 class Settings:
@@ -67,18 +69,20 @@ class Propagation:
 
     def run(self, seeds: dict[str, Shift]) -> Outcome:
         estate = self._after.estate
-        reached = set(self._settings.edited)
         for node_id, shift in seeds.items():
             self.shifts.record(node_id, shift)
-            reached.update(estate.children(node_id))
+        order = [each for each in estate.downstream([*seeds, *self._settings.edited]) if each not in seeds]
+        reached = {*self._settings.edited, *(child for node_id in seeds for child in estate.children(node_id))}
         with paused_collector():
-            for node_id in estate.downstream([*seeds, *self._settings.edited]):
-                if node_id in reached and node_id not in seeds:
+            # Only jobs that read what they write, or what comes of it, leave anything for another round.
+            for _ in range(_MOST_ROUNDS):
+                reached.difference_update(seeds)
+                for node_id in filter(reached.__contains__, order if reached else ()):
                     if self._needs_binding(node_id) and not self._before.is_bound(node_id):
                         self._load(list(filter(self._needs_binding, reached)))
+                    reached.discard(node_id)
                     if self._visit(node_id):
                         reached.update(estate.children(node_id))
-                reached.discard(node_id)
         return self._outcome
 
     def _load(self, node_ids: list[str]) -> None:
@@ -91,7 +95,9 @@ class Propagation:
 
     def _inputs(self, node_id: str) -> dict[str, Shift]:
         parents = self._after.estate.nodes[node_id].parents
-        return {parent: self.shifts[parent] for parent in parents if parent in self.shifts and parent != node_id}
+        shifts = {parent: self.shifts[parent] for parent in parents if parent in self.shifts and parent != node_id}
+        # What a node has passed on itself is no news when it comes round again.
+        return {parent: shift for parent, shift in shifts.items() if node_id not in shift.via}
 
     def _needs_binding(self, node_id: str) -> bool:
         """A node that is only blocked, or that states its uses and none of a changed column, can do without."""
@@ -101,7 +107,9 @@ class Propagation:
             return True
         node = self._after.estate.nodes[node_id]
         changed = [
-            shift for shift in self._inputs(node_id).values() if shift.table or shift.drifted or shift.inlined_faults
+            shift
+            for shift in self._inputs(node_id).values()
+            if shift.needs_rebinding or shift.drifted or shift.inlined_faults
         ]
         if node.queries or node.doubt or node.mentions or not node.uses or not changed:
             return bool(changed)
@@ -128,8 +136,12 @@ class Propagation:
         rebuilt = self._settings.rebuilt
         if not shift or case.node.is_test or not (rebuilt is None or node_id in rebuilt or case.node.is_inlined):
             return False
+        if case.node.is_job:
+            shift.relays = bool(case.node.writes and (shift.table or shift.drifted))
+            shift.table, shift.drifted = None, shift.drifted & {ROWS} if case.node.doubt else set()
+        is_news = shift != self.shifts.get(node_id)
         self.shifts.record(node_id, shift)
-        return True
+        return is_news
 
     def _find(self, case: Case, reasons: list[Reason], shift: Shift) -> None:
         node = case.node
@@ -165,7 +177,7 @@ class Propagation:
         known = node_id in self._before.estate.nodes
         was = self._before.binding(node_id) if known else Binding()
         earlier = self._before.node(node_id) if known else None
-        if earlier and not edited and not any(shift.table for shift in inputs.values()):
+        if earlier and not edited and not any(shift.needs_rebinding for shift in inputs.values()):
             return Case(earlier, inputs, was, was, self._table_before(earlier))
         node = self._after.node(node_id)
         case = Case(node, inputs, was, was, self._table_before(earlier) if earlier else Table(node_id, complete=False))
@@ -207,7 +219,7 @@ class Propagation:
             case.reshapes = differs(old, own(case.now.result, None) if rule else new) and not node.is_test
         else:
             stated = stated_table(node, self._before.live)
-            new = reshaped(old, stated.columns, True) if stated.complete and not node.doubt else old
+            new = reshaped(old, stated.columns, True) if stated.complete and not (node.doubt or node.writers) else old
         case.new = new if differs(old, new) and not node.is_test else None
 
     def _rule(self, node: Node) -> SchemaChangeRule | None:

@@ -26,9 +26,15 @@ class Shift:
     inlined_faults: list[Remark] = field(default_factory=list)
     """Why an inlined model breaks. Its readers fail for the same reason."""
     dropped: bool = False
+    relays: bool = False
+    """It is a job, and what it writes has changed."""
 
     def __bool__(self) -> bool:
-        return bool(self.table or self.drifted or self.stopped_by or self.doubted or self.dropped)
+        return bool(self.table or self.drifted or self.stopped_by or self.doubted or self.dropped or self.relays)
+
+    @property
+    def needs_rebinding(self) -> bool:
+        return bool(self.table or self.relays)
 
     @property
     def only_adds(self) -> bool:

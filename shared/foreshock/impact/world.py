@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 import msgspec
+from msgspec.structs import replace
 
 from foreshock.cache import Cache
 from foreshock.estate import Column, Estate, Node, TableName
@@ -13,11 +14,12 @@ from foreshock.estate.graph import depth_first
 from foreshock.impact.explain import Explainer
 from foreshock.impact.locate import Locator
 from foreshock.impact.node_binding import Surroundings, bind_node
+from foreshock.impact.results import NO_RESULT, of_writes
 from foreshock.impact.tables import inferred_table, stated_table, top_level
 from foreshock.models import Evidence
 from foreshock.sql import Scopes
 from foreshock.sql.bind import Binder
-from foreshock.sql.binding import Binding, Result, Table
+from foreshock.sql.binding import ROWS, Binding, Result, Table, Written, origin
 from foreshock.sql.scopes import paused_collector
 
 Prepare = Callable[[Node, Callable[[str], "tuple[Column, ...] | None"]], Node]
@@ -67,14 +69,15 @@ class World:
         """Why the node fails as things stand, in words that do not depend on how that came about."""
         node, explainer, locator = self.node(node_id), Explainer(self.estate), Locator(self.estate.root)
         proven = (fault for fault in self.binding(node_id).faults if not fault.unless)
-        return locator.evidence([explainer.fault(node, msgspec.structs.replace(fault, tables=())) for fault in proven])
+        return locator.evidence([explainer.fault(node, replace(fault, tables=())) for fault in proven])
 
     def table(self, node_id: str) -> Table:
         if node_id not in self._tables:
             if node_id not in self.estate.nodes:
                 return self._tables.setdefault(node_id, Table(node_id, complete=False))
-            if node_id in self._under_way:
-                return stated_table(self.estate.nodes[node_id], self.live)
+            node = self.estate.nodes[node_id]
+            if not self._under_way.isdisjoint(self._creators(node) if node.is_created else (node_id,)):
+                return stated_table(node, self.live)
             self._tables[node_id] = self._work_out_table(node_id)
         return self._tables[node_id]
 
@@ -103,16 +106,35 @@ class World:
 
     def surroundings(self, node: Node, own: Callable[[Result | None], Table]) -> Surroundings:
         def named(name: TableName) -> str:
-            return self.estate.table_read_by(node, name) or ".".join(name)
+            return self.estate.table_read_by(node, name) or ".".join(node.qualified(name))
 
-        return Surroundings(named, self.table, own)
+        return Surroundings(named, self.table, own, lambda: self._written_into(node, node.writers))
+
+    def _written_into(self, table: Node, writers: Iterable[str]) -> list[Written]:
+        found = []
+        for writer in (each for each in writers if each in self.estate.nodes and each not in self._under_way):
+            # SQL finds one node for a name, though two sources may be that table.
+            same = [each for each in self.node(writer).writes if self._is_same_table(each, table)]
+            writes = [replace(each, table=table.id) for each in self.binding(writer).writes if each.table in same]
+            unseen = replace(NO_RESULT, rows=frozenset({origin(writer, ROWS)}))
+            found += writes or [Written(table.id, "insert", unseen)]
+        return found
+
+    def _creators(self, table: Node) -> list[str]:
+        nodes = self.estate.nodes
+        return [each for each in table.writers if each in nodes and table.id in nodes[each].creates]
+
+    def _is_same_table(self, node_id: str, table: Node) -> bool:
+        return node_id in self.estate.nodes and self.estate.nodes[node_id].relation == table.relation
 
     def _unsettled_parents(self, node_id: str) -> list[str]:
         parents = (parent for parent in self.estate.parents(node_id) if parent not in self._tables)
         return [parent for parent in parents if not self._needs_no_sql(self.estate.nodes[parent])]
 
     def _needs_no_sql(self, node: Node) -> bool:
-        return (node.columns is not None and node.columns_current) or not (node.queries or self._prepare)
+        return (node.columns is not None and node.columns_current) or not (
+            node.queries or node.is_created or self._prepare
+        )
 
     def _not_cached(self, node_ids: list[str]) -> list[str]:
         wanted = [node_id for node_id in node_ids if node_id not in self._bindings]
@@ -138,6 +160,10 @@ class World:
     def _work_out_table(self, node_id: str) -> Table:
         if self._needs_no_sql(self.estate.nodes[node_id]):
             return stated_table(self.estate.nodes[node_id], self.live)
+        if (node := self.estate.nodes[node_id]).is_created:
+            # Not its other writers, which need these columns themselves.
+            writes = self._written_into(node, self._creators(node))
+            return self._table_of(node, of_writes(written for written in writes if written.mode == "create"))
         binding = self.binding(node_id)
         node = self.node(node_id)
         failing = node.columns is not None and self.live and any(not fault.unless for fault in binding.faults)
@@ -150,7 +176,7 @@ class World:
 
 
 def builds_from_sql(node: Node) -> bool:
-    return any(query.role != "hook" for query in node.queries)
+    return node.is_created or any(query.role != "hook" for query in node.queries)
 
 
 @cache

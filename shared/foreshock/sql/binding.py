@@ -108,6 +108,7 @@ class Reading(_Plain):
 
 class Written(_Plain):
     table: str
+    """Empty for a query whose rows go to the job itself."""
     mode: Literal["create", "insert", "update", "delete"]
     result: Result
     """Under the target's column names."""

@@ -230,7 +230,7 @@ class Statement(_Plain):
 class Script(_Plain):
     statements: tuple[Statement, ...] = ()
     tables: tuple[TableName, ...] = ()
-    """Every table that it names."""
+    """The tables that must exist before it runs."""
     error: str = ""
     """Why some or all of it could not be read. Completes "its SQL ..."."""
     error_at: int = 0

@@ -48,12 +48,13 @@ class _Script:
 
     def bind(self, script: ir.Script) -> Binding:
         queries = Queries(self._names, self._read)
-        result, writes = None, []
+        result, writes = None, list[Written]()
         for statement in script.statements:
             relation = queries.relation(statement.query)
             if statement.write:
                 writes += self._write(statement.write, relation)
             elif not statement.names_only:
+                writes += [Written("", "insert", result)] if result else []
                 result = result_of(relation)
         faults = {(fault.kind, fault.name, fault.at): fault for fault in self._names.faults}
         unread = ((0, script.error_at, script.error),) if script.error else ()

@@ -40,6 +40,9 @@ class Queries:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.tables: dict[TableName, None] = {}
+        self.created: set[TableName] = set()
+        self.schema: TableName = ()
+        """Set by USE or SET search_path."""
         self._ctes: dict[str, _Visible] = {}
         self._numbers = count()
         self._reads: set[int] = set()
@@ -78,8 +81,15 @@ class Queries:
         return self.table(table)
 
     def table(self, table: exp.Table) -> ir.TableRef:
+        ref = self.target(table)
+        if ref.name not in self.created:
+            self.tables[ref.name] = None
+        return ref
+
+    def target(self, table: exp.Table) -> ir.TableRef:
         ref = table_ref(table)
-        self.tables[ref.name] = None
+        if len(ref.name) == 1 and ref.name not in self.created:
+            ref.name = (*self.schema, *ref.name)
         return ref
 
     def _cte(self, cte: exp.Expr, recursive: bool) -> tuple[ir.Cte, _Visible]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ from sqlglot import exp
 
 from foreshock.sql import ir
 from foreshock.sql.lower.queries import Queries, UnsupportedError, everything_from
-from foreshock.sql.lower.sources import Sources
+from foreshock.sql.lower.sources import Sources, table_ref
 from foreshock.sql.lower.terms import Terms, offset
 
 _READ_NO_COLUMNS = (
@@ -20,6 +21,8 @@ _HARMLESS_COMMANDS = """
     set reset unset grant revoke vacuum analyze analyse begin start end commit rollback checkpoint lock show use
     refresh msck optimize load install drop notify comment
 """.split()  # noqa: SIM905
+
+_SEARCH_PATH = re.compile(r"""\bsearch_path\s*(?:=|to\b)\s*["']?(\w+)""", re.IGNORECASE)
 
 _Statements = Iterator[ir.Statement]
 
@@ -43,17 +46,31 @@ class Statements:
         for classes, lower in kinds:
             if isinstance(node, classes):
                 return lower(node)
+        self._follow_schema(node)
         command = node.name if isinstance(node, exp.Command) else node.key
         if isinstance(node, _READ_NO_COLUMNS) or command.lower() in _HARMLESS_COMMANDS:
             return (ir.Statement(self._queries.query(query)) for query in _outermost_queries(node))
         raise UnsupportedError(command.upper() if isinstance(node, exp.Command) else "a statement", offset(node))
 
+    def _follow_schema(self, node: exp.Expr) -> None:
+        if isinstance(node, exp.Use) and node.text("kind").upper() in ("SCHEMA", ""):
+            is_schema = node.text("kind") or node.this.args.get("db") or self._queries.rules.parser != "snowflake"
+            self._queries.schema = table_ref(node.this).name if is_schema else ()
+        elif isinstance(node, exp.Set | exp.Command) and (path := _SEARCH_PATH.search(node.sql())):
+            self._queries.schema = (path[1].lower(),)
+
     def _query(self, node: exp.Expr) -> _Statements:
         into = node.args.get("into")
-        write = None
-        if into and isinstance(into.this, exp.Table):
-            write = ir.Write(self._queries.table(into.this), "create", temporary=bool(into.args.get("temporary")))
-        yield ir.Statement(self._queries.query(node), write)
+        query = self._queries.query(node)
+        stores = into and isinstance(into.this, exp.Table)
+        yield ir.Statement(
+            query, self._creation(into.this, bool(into.args.get("temporary"))) if into and stores else None
+        )
+
+    def _creation(self, table: exp.Table, temporary: bool = False) -> ir.Write:
+        ref = table_ref(table) if temporary else self._queries.target(table)
+        self._queries.created.add(ref.name)
+        return ir.Write(ref, "create", temporary=temporary)
 
     def _insert(self, node: exp.Insert) -> _Statements:
         table, columns = self._target(node.this)
@@ -136,7 +153,11 @@ class Statements:
                 tuple(ir.Item(ir.Call(0, (), kind), name) for name, kind in zip(names, kinds, strict=True))
             )
         temporary = isinstance(node, exp.Cache) or bool(node.find(exp.TemporaryProperty, exp.VolatileProperty))
-        yield ir.Statement(query, ir.Write(self._queries.table(table), "create", temporary=temporary))
+        if node.args.get("exists") and not temporary:
+            # The table may be there already, with other columns.
+            yield ir.Statement(query, names_only=True)
+        else:
+            yield ir.Statement(query, self._creation(table, temporary))
 
     def _copy(self, node: exp.Copy) -> _Statements:
         unloaded = [part for part in (node.this, *(node.args.get("files") or ())) if isinstance(part, exp.Query)]
@@ -163,6 +184,11 @@ class Statements:
         """ALTER, GRANT and ANALYZE need the columns that they name."""
         table = node.args.get("securable") or node.this
         if not isinstance(table, exp.Table):
+            return
+        if rename := node.find(exp.AlterRename):
+            everything = everything_from(ir.Source(self._queries.table(table)))
+            moved = exp.Table(**{**table.args, **{part: name for part, name in rename.this.args.items() if name}})
+            yield ir.Statement(everything, self._creation(moved))
             return
         named: list[exp.Expr] = []
         for part in node.walk(prune=lambda part: isinstance(part, exp.Reference) or bool(_is_optional(part, node))):
