@@ -1,40 +1,56 @@
 # Every target sets up what it needs. The machine must have Python 3.10 or later.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --editable '.[fast]'
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 OTHER_DBTS := 1.9 1.12 1.8
+AIRFLOW := 3.3
+OTHER_AIRFLOWS := 2.11 3.1
 
-.PHONY: help demo test lint format bench clean
+.PHONY: help demo demo-airflow test test-all lint format bench clean
 
 help:
-	@echo "make demo    watch Foreshock stop a breaking dbt run"
-	@echo "make test    run the tests, then the hook's on dbt $(OTHER_DBTS)"
-	@echo "make lint    check style, types and layers"
-	@echo "make format  fix style"
-	@echo "make bench   measure speed and memory; options go in ARGS, as in ARGS=--help"
-	@echo "make clean   remove all that these targets made"
+	@echo "make demo          watch Foreshock stop a breaking dbt run"
+	@echo "make demo-airflow  start Airflow on this machine, with DAGs around the demo's dbt project"
+	@echo "make test          run the tests, with the hook's on dbt $(OTHER_DBTS) too, and the plugin's on Airflow $(AIRFLOW)"
+	@echo "make test-all      the same, then the slow tests, Celery, and Airflow $(OTHER_AIRFLOWS)"
+	@echo "make lint          check style, types and layers"
+	@echo "make format        fix style"
+	@echo "make bench         measure speed and memory; options go in ARGS, as in ARGS=--help"
+	@echo "make clean         remove all that these targets made"
 
 demo: .venv/.demo
 	@$(BIN)/python examples/demo.py
 
-test: .venv/.dev $(OTHER_DBTS:%=.venvs/dbt-%/.ready)
-	$(BIN)/pytest --numprocesses 2 --dist loadscope
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going $(OTHER_DBTS:%=test-dbt-%)
+demo-airflow: .venv/.demo .venvs/airflow-$(AIRFLOW)/.ready
+	@exec $(BIN)/python examples/demo_airflow.py --airflow .venvs/airflow-$(AIRFLOW) $(ARGS)
+
+test: .venv/.dev $(OTHER_DBTS:%=.venvs/dbt-%/.ready) .venvs/airflow-$(AIRFLOW)/.ready
+	$(BIN)/pytest --numprocesses 2 --dist loadscope -m 'not slow'
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-airflow-$(AIRFLOW) $(OTHER_DBTS:%=test-dbt-%)
+
+test-all: test $(OTHER_AIRFLOWS:%=.venvs/airflow-%/.ready)
+	$(BIN)/pytest -m slow
+	.venvs/airflow-$(AIRFLOW)/bin/pytest --quiet tests/airflow -m slow || test $$? = 5  # 5: none is marked
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going $(OTHER_AIRFLOWS:%=test-airflow-%)
+
+test-airflow-%: .venv/.dev .venvs/airflow-%/.ready
+	.venvs/airflow-$*/bin/pytest --quiet tests/airflow -m 'not slow'
 
 test-dbt-%: .venv/.dev .venvs/dbt-%/.ready
 	FORESHOCK_TEST_DBT=.venvs/dbt-$*/bin/dbt $(BIN)/pytest --quiet -m $(if $(filter 1.8,$*),dbt18,every_dbt)
 
-lint: .venv/.dev
+lint: .venv/.dev .venvs/airflow-$(AIRFLOW)/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	.venvs/airflow-$(AIRFLOW)/bin/mypy --cache-dir .mypy_cache/airflow airflow_plugin
 	$(BIN)/lint-imports
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: .venv/.demo
+bench: .venv/.demo .venvs/airflow-$(AIRFLOW)/.ready
 	@$(BIN)/python -m bench $(ARGS)
 
 clean:
@@ -48,12 +64,19 @@ $(BIN)/uv:
 
 .venv/.demo .venv/.dev: .venv/.%: pyproject.toml | $(BIN)/uv
 	@echo "Installing Foreshock and its $* dependencies into .venv"
-	@$(INSTALL) --python .venv --group $*
+	@$(INSTALL) --python .venv --editable '.[fast,server]' --group $*
 	@touch $@
 
 .PRECIOUS: .venvs/dbt-%/.ready
 .venvs/dbt-%/.ready: pyproject.toml .ci/dbt-excludes.txt | $(BIN)/uv
 	@echo "Installing dbt $* into $(@D)"
 	@$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
-	@$(INSTALL) --python $(@D) --excludes .ci/dbt-excludes.txt 'dbt-core==$*.*' dbt-duckdb
+	@$(INSTALL) --python $(@D) --editable '.[fast]' --excludes .ci/dbt-excludes.txt 'dbt-core==$*.*' dbt-duckdb
+	@touch $@
+
+.PRECIOUS: .venvs/airflow-%/.ready
+.venvs/airflow-%/.ready: pyproject.toml | $(BIN)/uv
+	@echo "Installing Airflow $* into $(@D)"
+	@$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	@$(INSTALL) --python $(@D) --editable '.[airflow,fast]' --group airflow-dev 'apache-airflow==$*.*'
 	@touch $@

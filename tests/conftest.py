@@ -1,13 +1,18 @@
 import itertools
+from importlib.metadata import distributions
 
 import pytest
 
 from support import DbtProject, Postgres
 
+# Airflow has virtualenvs of its own, and tests/airflow runs under their interpreters.
+collect_ignore = [] if any(distributions(name="apache-airflow")) else ["airflow"]
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "every_dbt: `make test` runs it again on each other dbt that can stop a run")
     config.addinivalue_line("markers", "dbt18: runs only on dbt 1.8, where a hook cannot stop a run")
+    config.addinivalue_line("markers", "slow: `make test` leaves it out, and `make test-all` runs it")
 
 
 def pytest_collection_modifyitems(config, items):

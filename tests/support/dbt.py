@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-import msgpack
 import yaml
 
 from support.programs import require_program
@@ -24,6 +23,8 @@ _LEFT_BY_RUNS = ("target", "logs", "dbt_packages", "package-lock.yml", ".foresho
 
 def dbt_executable():
     chosen = os.environ.get("FORESHOCK_TEST_DBT") or Path(sys.executable).with_name("dbt")
+    if "FORESHOCK_TEST_DBT" not in os.environ and not chosen.exists():
+        chosen = REPO / ".venv" / "bin" / "dbt"  # Airflow's virtualenvs hold no dbt.
     return require_program(os.path.abspath(chosen))
 
 
@@ -169,6 +170,8 @@ class DbtProject:
 
     def _adopt_parse_cache(self, old_root):
         """dbt's cache names seeds by absolute path, so a copy would go on loading the original's."""
+        import msgpack
+
         path = self.root / "target" / "partial_parse.msgpack"
         if not path.exists():
             return

@@ -2,8 +2,6 @@
 
 from contextlib import closing
 
-import duckdb
-
 
 class DuckDB:
     """One file inside the project, so that copying the project copies it."""
@@ -15,6 +13,8 @@ class DuckDB:
         return {"type": "duckdb", "path": self.file}
 
     def sql(self, root, statement):
+        import duckdb
+
         with duckdb.connect(str(root / self.file)) as connection:
             return connection.execute(statement).fetchall()
 
