@@ -37,6 +37,13 @@ class Bridge:
             _confess(context, error, "NOTHING WAS CHECKED, and dbt goes on")
             return ""
 
+    def preview(self, context: dict[str, Any], request: dict[str, Any]) -> None:
+        """For the sensor, to which a fault must get through: it has no run to let go on."""
+        from dbt_foreshock.preview import preview
+
+        with internals.light_collector():
+            preview(context, request)
+
     def end(self, context: dict[str, Any], results: Iterable[Any]) -> None:
         hook, self._hook = self._hook, None
         try:

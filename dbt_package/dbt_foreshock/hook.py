@@ -30,10 +30,9 @@ class Hook:
             config.project_name, credentials.database or "", credentials.schema, config.target_name
         )
         self._checked: tuple[Run, Decision] | None = None
-        self._store_fault = ""
+        self.store_fault = ""
 
-    def start(self) -> str:
-        """The report if the run must stop, and otherwise nothing."""
+    def judge(self) -> tuple[Memory, Run, Decision]:
         reach = self._project.within_reach()
         memory = self._recall(reach)
         everything = self._project.everything()
@@ -41,6 +40,12 @@ class Hook:
         cache = Cache(self._project.root)
         decision = self._dbt.on_own_connection(lambda: decide(run, memory, cache))
         cache.save()
+        return memory, run, decision
+
+    def start(self) -> str:
+        """The report if the run must stop, and otherwise nothing."""
+        memory, run, decision = self.judge()
+        everything = self._project.everything()
         if decision.stops and self._mode == "fail" and self._dbt.can_stop:
             return messages.stopped(decision)
         outside = {node.id for node in memory.consumers}
@@ -58,7 +63,7 @@ class Hook:
         try:
             return Memory.recall(Store.of_project(self._project.root), self._here, config.production, node_ids)
         except StoreError as error:
-            self._store_fault = str(error)
+            self.store_fault = str(error)
             self._say(f"Foreshock: {error} Checking without the baseline and outside consumers.", loudly=True)
             return Memory(self._here)
 
@@ -80,7 +85,7 @@ class Hook:
             if opened or (closed := closed & store.open_breaks(self._here).keys()):
                 store.update_breaks(self._here, opened, closed, self._dbt.run_id)
         except StoreError as error:
-            cause = "" if str(error) == self._store_fault else f" {error}"
+            cause = "" if str(error) == self.store_fault else f" {error}"
             self._say(f"Foreshock: this run was not recorded.{cause}", loudly=True)
 
     def _as_built(self, run: Run, built: dict[str, Any]) -> tuple[list[Node], dict[str, str]]:
