@@ -8,7 +8,7 @@ from foreshock.config import Config, Production, read_config
 from foreshock.errors import ForeshockError
 from foreshock.estate import Column, Node, Query
 from foreshock.models import AffectedNode, Verdict
-from foreshock.store import Environment, Store, StoreError
+from foreshock.store import Environment, StoreError, open_store
 
 DEV = Environment("shop", "lake", "dev", "dev")
 PROD = Environment("shop", "lake", "analytics", "prod")
@@ -17,7 +17,7 @@ PROD = Environment("shop", "lake", "analytics", "prod")
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     monkeypatch.delenv("FORESHOCK_STORE", raising=False)
-    return Store.of_project(tmp_path, wait_seconds=0.05)
+    return open_store(tmp_path, wait_seconds=0.05)
 
 
 def model(name, sql=None, columns=("id",), logic=""):
@@ -78,8 +78,8 @@ def test_writers_that_start_together_lose_nothing(store, tmp_path):
     script = """if True:
         import pathlib, sys
         from foreshock.estate import Node
-        from foreshock.store import Environment, Store
-        store = Store.of_project(pathlib.Path(sys.argv[1]), 60)
+        from foreshock.store import Environment, open_store
+        store = open_store(pathlib.Path(sys.argv[1]), wait_seconds=60)
         print(flush=True), input()
         for n in range(20):
             node = Node(id=f"{sys.argv[2]}{n}", name="", tool="dbt", type="model")
@@ -118,7 +118,7 @@ def test_a_locked_store_says_so(store, tmp_path):
 @pytest.mark.parametrize("url", ["nosuch://me:hunter2@localhost/db?password=hunter2", "me:hunter2 at home"])
 def test_a_bad_url_never_shows_its_password(url):
     with pytest.raises(StoreError) as raised:
-        Store(url).baseline(DEV)
+        open_store(url=url).baseline(DEV)
     assert "hunter2" not in str(raised.value)
 
 

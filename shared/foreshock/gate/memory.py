@@ -28,26 +28,38 @@ class Memory:
     @classmethod
     def recall(cls, store: Store, here: Environment, production: Production, node_ids: Collection[str]) -> Memory:
         memory = cls(here, production.includes(here.target, here.schema))
-        known = store.environments(here.project)
-        if not known:
-            return memory
-        live = [each for each in known if production.includes(each.target, each.schema)]
-        memory.consumers = store.consumers(here)
-        for other in live:
-            if other.key != here.key:
-                # A producer may know production's schema and not its database.
-                same = memory.is_production and other.schema.lower() == here.schema.lower() and not other.database
-                (memory.consumers if same else memory.production_consumers).extend(store.consumers(other))
+        known = [each for each in store.environments() if each.project == here.project or each.is_named]
+        live = [each for each in known if not each.is_named and production.includes(each.target, each.schema)]
+        memory._recall_consumers(store, known, live, production)
         # Outside consumers may read any table, even one whose model is gone.
         wanted = None if memory.has_consumers else node_ids
-        memory.builds = store.baseline(here, wanted)
-        memory.open_breaks = store.open_breaks(here)
+        if any(each.key == here.key for each in known):
+            memory.builds = store.baseline(here, wanted)
+            memory.open_breaks = store.open_breaks(here)
         if memory.is_production:
             memory.production, memory.production_builds = here, memory.builds
         elif live:
             memory.production = next((each for each in live if each.database), live[0])
             memory.production_builds = store.baseline(memory.production, wanted)
+        elif production.schema:
+            memory.production = Environment(here.project, "", production.schema, production.target)
         return memory
+
+    def _recall_consumers(
+        self, store: Store, known: list[Environment], live: list[Environment], production: Production
+    ) -> None:
+        here = self.environment
+        for other in known:
+            if other in (Environment.named(), Environment.named(production.target)):
+                is_own = self.is_production
+            elif other.key == here.key or other == Environment.named(here.target):
+                is_own = True
+            elif other in live:
+                # A producer may know production's schema and not its database.
+                is_own = self.is_production and other.schema.lower() == here.schema.lower() and not other.database
+            else:
+                continue
+            (self.consumers if is_own else self.production_consumers).extend(store.consumers(other))
 
     @property
     def has_consumers(self) -> bool:

@@ -1,6 +1,21 @@
-"""What Foreshock remembers: what was built, who else reads it, and what is broken now."""
+"""What Foreshock remembers: what was built, who else reads it, and what is broken now.
 
-from foreshock.store.records import Build, Environment, OpenBreak, StoreError
-from foreshock.store.store import Store
+Importing this loads neither SQLAlchemy nor an HTTP client: `open_store` loads the one that it needs.
+"""
 
-__all__ = ["Build", "Environment", "OpenBreak", "Store", "StoreError"]
+from foreshock.store.interface import Store, dbt_environments
+from foreshock.store.opening import is_store_named, open_store
+from foreshock.store.records import Build, Environment, OpenBreak, SchemaVersion, StoreError, TaskRun
+
+__all__ = [
+    "Build",
+    "Environment",
+    "OpenBreak",
+    "SchemaVersion",
+    "Store",
+    "StoreError",
+    "TaskRun",
+    "dbt_environments",
+    "is_store_named",
+    "open_store",
+]

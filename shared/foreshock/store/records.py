@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import datetime, timezone
 
 import msgspec
 
 from foreshock.cache import digest
 from foreshock.errors import ForeshockError
-from foreshock.estate import Node
+from foreshock.estate import Column, Node
 from foreshock.models import AffectedNode
+
+PRODUCTION = "production"
 
 
 class StoreError(ForeshockError):
@@ -23,6 +25,15 @@ class Environment(msgspec.Struct, frozen=True):
     database: str
     schema: str
     target: str
+
+    @classmethod
+    def named(cls, name: str = PRODUCTION) -> Environment:
+        """Where a tool that knows no dbt project puts its facts. Any other name than production is a dbt target's."""
+        return cls("", "", "", PRODUCTION if name.lower() == PRODUCTION else name)
+
+    @property
+    def is_named(self) -> bool:
+        return not (self.project or self.database or self.schema)
 
     @property
     def key(self) -> str:
@@ -44,3 +55,33 @@ class OpenBreak(msgspec.Struct, frozen=True):
     node: AffectedNode
     run_id: str
     since: datetime
+
+
+class SchemaVersion(msgspec.Struct, frozen=True):
+    """A table's columns, from the run that first left them so."""
+
+    columns: tuple[Column, ...]
+    run_id: str
+    since: datetime
+
+
+def now() -> datetime:
+    return datetime.now(timezone.utc)
+
+
+class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
+    """One run of a published node."""
+
+    node_id: str
+    run_id: str
+    state: str
+    """Only after `success` does `node` count as all that the task does."""
+    at: datetime = msgspec.field(default_factory=now)
+    version: str = ""
+    """Of the code that ran: the producer's version, or the published node's `logic`. Empty means the one published."""
+    attempt: int = 0
+    """Reports of one attempt of one run add up, as those of a mapped task do."""
+    node: Node | None = None
+    """The task as the run saw it, with rendered or hook-sent SQL, and that SQL's tables in `parents` and `writes`."""
+    built: tuple[str, ...] = ()
+    """Ids of the dbt nodes that it built."""

@@ -1,10 +1,25 @@
-"""The tables, in types that every database has. Times are UTC, and facts are JSON text."""
+"""The tables, in types that every database has. Times are UTC, and facts are JSON text.
+
+A change here needs a migration, and its id in REVISIONS.
+"""
 
 from __future__ import annotations
 
-from sqlalchemy import Column, DateTime, ForeignKey, MetaData, String, Table, Text
+from sqlalchemy import Boolean, Column, DateTime, ForeignKey, Index, Integer, MetaData, String, Table, Text
+
+REVISIONS = ("0001", "0002")
+VERSION_TABLE = "foreshock_alembic_version"  # Airflow has `alembic_version`, maybe in the same database.
 
 metadata = MetaData()
+
+# One row, which every writer locks first.
+state = Table(
+    "foreshock_state",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("token", Text, nullable=False),
+    Column("pruned_at", DateTime),
+)
 
 environments = Table(
     "foreshock_environments",
@@ -15,6 +30,7 @@ environments = Table(
     Column("schema_name", Text, nullable=False),
     Column("target", Text, nullable=False),
     Column("written_at", DateTime, nullable=False),
+    Column("is_production", Boolean),
 )
 
 builds = Table(
@@ -36,6 +52,35 @@ consumers = Table(
     Column("node_id", Text, primary_key=True),
     Column("node", Text, nullable=False),
     Column("published_at", DateTime, nullable=False),
+    Index("foreshock_consumers_by_node", "node_id"),
+)
+
+producers = Table(
+    "foreshock_producers",
+    metadata,
+    Column("environment", String(32), ForeignKey(environments.c.id), primary_key=True),
+    Column("producer", Text, primary_key=True),
+    Column("version", Text, nullable=False),
+)
+
+runs = Table(
+    "foreshock_runs",
+    metadata,
+    Column("environment", String(32), ForeignKey(environments.c.id), primary_key=True),
+    Column("node_id", Text, primary_key=True),
+    Column("runs", Text, nullable=False),
+    Column("reported_at", DateTime, nullable=False),
+)
+
+history = Table(
+    "foreshock_history",
+    metadata,
+    Column("environment", String(32), ForeignKey(environments.c.id), primary_key=True),
+    Column("node_id", Text, primary_key=True),
+    Column("since", DateTime, primary_key=True),
+    Column("until", DateTime),
+    Column("column_list", Text, nullable=False),
+    Column("run_id", Text, nullable=False),
 )
 
 breaks = Table(
@@ -46,4 +91,6 @@ breaks = Table(
     Column("finding", Text, nullable=False),
     Column("run_id", Text, nullable=False),
     Column("since", DateTime, nullable=False),
+    # The consumer before and after, when it has changed since the break was last confirmed.
+    Column("edit", Text),
 )

@@ -1,0 +1,113 @@
+"""What other tools publish, and what their runs add."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+from sqlalchemy import select
+
+from foreshock.estate import Node
+from foreshock.store import breaks, merging, tables
+from foreshock.store.merging import Runs
+from foreshock.store.records import TaskRun
+from foreshock.store.rows import Rows, aware, decode, encode, environment_of
+
+
+def producers(rows: Rows, **equal: str) -> dict[str, str]:
+    return {row.producer: row.version for row in rows.select(tables.producers, None, **equal)}
+
+
+def consumers(rows: Rows, node_ids: Collection[str] | None = None) -> dict[str, Node]:
+    seen = {node_id: runs.seen for node_id, runs in _runs(rows, node_ids).items()}
+    return {
+        node.id: merging.completed(node, version, seen.get(node.id), rows.now.date())
+        for node, version in _published(rows, node_ids)
+    }
+
+
+def publish(rows: Rows, producer: str, nodes: Iterable[Node], version: str) -> None:
+    old = {row.node_id: decode(row.node, Node) for row in rows.select(tables.consumers, producer=producer)}
+    old_version = producers(rows, producer=producer).get(producer)
+    same = bool(version) and version == old_version
+    new = {node.id: merging.republished(old[node.id], node, same) if node.id in old else node for node in nodes}
+    if new == old and old_version == (version if new else None):
+        return
+    with _noting_edits(rows, {*old, *new}):
+        rows.delete(tables.consumers, producer=producer)
+        rows.delete(tables.producers, producer=producer)
+        values = ({"node_id": node.id, "node": encode(node)} for node in new.values())
+        rows.insert(tables.consumers, values, producer=producer, published_at=rows.now)
+        rows.insert(tables.producers, [{"producer": producer, "version": version}] if new else [])
+        _date_early_runs(rows, new.keys() - old.keys(), version)
+    gone = old.keys() - new.keys()
+    rows.delete(tables.runs, gone - {row.node_id for row in rows.select(tables.consumers, gone)})
+    rows.is_changed = True
+
+
+def report_run(rows: Rows, run: TaskRun) -> None:
+    ids = [run.node_id]
+    published, version = next(reversed(_published(rows, ids)), (None, ""))
+    earlier = _runs(rows, ids).get(run.node_id)
+    runs = merging.after(earlier, replace(run, at=aware(run.at), version=run.version or version))
+    if published:
+        before, after = (
+            merging.completed(published, version, each and each.seen, rows.now.date()) for each in (earlier, runs)
+        )
+        if before != after:
+            rows.is_changed = True
+            breaks.note_edits(rows, {run.node_id: before}, {run.node_id: after})
+    rows.is_changed |= runs.latest.built != (earlier.latest.built if earlier else ())
+    _save(rows, runs)
+
+
+def latest_runs(rows: Rows, node_ids: Collection[str] | None) -> dict[str, TaskRun]:
+    found = _runs(rows, node_ids).items()
+    return {node_id: replace(runs.latest, node=runs.seen.node if runs.seen else None) for node_id, runs in found}
+
+
+def forget(rows: Rows, name: str) -> list[str]:
+    table = tables.consumers
+    ids = {row.node_id for row in rows.execute(select(table.c.node_id).where(table.c.producer == name))} | {name}
+    removed: set[str] = set()
+    for environment in map(environment_of, rows.execute(select(tables.environments))):
+        for each in (tables.consumers, tables.runs, tables.breaks):
+            found = {row.node_id for row in rows.of(environment).select(each, ids)}
+            rows.of(environment).delete(each, found)
+            removed |= found
+    rows.execute(tables.producers.delete().where(tables.producers.c.producer == name))
+    rows.is_changed = bool(removed)
+    return sorted(removed)
+
+
+def _published(rows: Rows, node_ids: Collection[str] | None) -> list[tuple[Node, str]]:
+    """Each node with its producer's version, the last published last."""
+    found = sorted(rows.select(tables.consumers, node_ids), key=lambda row: (row.published_at, row.node_id))
+    versions = producers(rows, producer=found[0].producer) if len(found) == 1 else producers(rows)
+    return [(decode(row.node, Node), versions.get(row.producer, "")) for row in found]
+
+
+def _runs(rows: Rows, node_ids: Collection[str] | None) -> dict[str, Runs]:
+    return {row.node_id: decode(row.runs, Runs) for row in rows.select(tables.runs, node_ids)}
+
+
+def _save(rows: Rows, runs: Runs) -> None:
+    rows.delete(tables.runs, [runs.latest.node_id])
+    rows.insert(tables.runs, [{"node_id": runs.latest.node_id, "runs": encode(runs)}], reported_at=rows.now)
+
+
+def _date_early_runs(rows: Rows, node_ids: Collection[str], version: str) -> None:
+    """A run that gave no version, before its task was ever published, ran the code that is published first."""
+    for runs in _runs(rows, node_ids).values():
+        if runs.seen and not runs.seen.version:
+            _save(rows, replace(runs, seen=replace(runs.seen, version=version)))
+
+
+@contextmanager
+def _noting_edits(rows: Rows, node_ids: Collection[str]) -> Iterator[None]:
+    broken = breaks.among(rows, node_ids)
+    before = consumers(rows, broken) if broken else {}
+    yield
+    if before:
+        breaks.note_edits(rows, before, consumers(rows, broken))
