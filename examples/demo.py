@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
-import yaml
 from rich.console import Console
+
+from stack.outfitter import copy_project
 
 REPO = Path(__file__).resolve().parent.parent
 EXAMPLE = REPO / "examples" / "outfitter"
-LEFT_BY_RUNS = ("target", "logs", "dbt_packages", "package-lock.yml", ".foreshock", "*.duckdb", "*.duckdb.wal")
 
 STG_ORDERS = "models/staging/stg_orders.sql"
 FIXES = {
@@ -50,9 +49,7 @@ class Demo:
             "An outdoor shop's dbt project, on DuckDB. Foreshock is one entry in its packages.yml. "
             "First we load the sources and build everything.",
         )
-        shutil.rmtree(self.root, ignore_errors=True)
-        shutil.copytree(EXAMPLE, self.root, ignore=shutil.ignore_patterns(*LEFT_BY_RUNS))
-        (self.root / "packages.yml").write_text(yaml.safe_dump({"packages": [{"local": str(REPO / "dbt_package")}]}))
+        copy_project(self.root)
         self.sql((self.root / "raw_data.sql").read_text())
         self.dbt("deps", last_lines=0)
         self.dbt("build", last_lines=1)

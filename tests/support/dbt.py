@@ -13,12 +13,13 @@ from pathlib import Path
 
 import yaml
 
+from stack.outfitter import LEFT_BY_RUNS
+from stack.processes import clean_environment
 from support.programs import require_program
 from support.warehouses import DuckDB
 
 REPO = Path(__file__).resolve().parents[2]
 PACKAGE = REPO / "dbt_package"
-_LEFT_BY_RUNS = ("target", "logs", "dbt_packages", "package-lock.yml", ".foreshock", "*.duckdb", "*.duckdb.wal")
 
 
 def dbt_executable():
@@ -37,11 +38,7 @@ def dbt_version():
 
 
 def environment(extra=None):
-    """Ours, without the developer's own dbt, Airflow and Foreshock settings, and with telemetry off."""
-    unset = ("DBT_", "FORESHOCK_", "AIRFLOW", "PYTHONDONTWRITEBYTECODE")  # Bytecode saves each process time.
-    kept = {key: value for key, value in os.environ.items() if not key.startswith(unset)}
-    quiet = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DBT_VERSION_CHECK": "false"}
-    return {**kept, **quiet, "DBT_USE_COLORS": "false", "NO_COLOR": "1", **(extra or {})}
+    return {**clean_environment(), **(extra or {})}
 
 
 @dataclass
@@ -91,7 +88,7 @@ class DbtProject:
     @classmethod
     def from_example(cls, name, root, *, warehouse=None):
         """An unbuilt copy of a project under examples/."""
-        shutil.copytree(REPO / "examples" / name, root, ignore=shutil.ignore_patterns(*_LEFT_BY_RUNS))
+        shutil.copytree(REPO / "examples" / name, root, ignore=shutil.ignore_patterns(*LEFT_BY_RUNS))
         project = cls(Path(root), warehouse or DuckDB())
         project._write_profile()
         project.install_package()

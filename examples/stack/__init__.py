@@ -1,0 +1,1 @@
+"""Real servers on loopback, for `make demo-airflow` and for the tests."""
