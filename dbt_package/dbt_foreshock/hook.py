@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from dbt_foreshock import internals, messages
 from dbt_foreshock.project import Project
+from dbt_foreshock.sharing import is_read_by_servers, report_to_airflow, share_outline
 from dbt_foreshock.warehouse import Warehouse
 from foreshock.cache import Cache
 from foreshock.config import Config, read_config
@@ -17,7 +18,7 @@ from foreshock.estate import Node, Query
 from foreshock.gate import Decision, Memory, Run, decide
 from foreshock.gate.run import Columns, inlined_inputs, inputs_digest, stored_inputs
 from foreshock.readers.dbt.compiled import own_sql
-from foreshock.store import Environment, Store, StoreError
+from foreshock.store import Environment, StoreError, open_store
 
 
 class Hook:
@@ -29,7 +30,7 @@ class Hook:
         self._here = Environment(
             config.project_name, credentials.database or "", credentials.schema, config.target_name
         )
-        self._checked: tuple[Run, Decision] | None = None
+        self._checked: tuple[Memory, Run, Decision] | None = None
         self.store_fault = ""
 
     def judge(self) -> tuple[Memory, Run, Decision]:
@@ -50,7 +51,7 @@ class Hook:
             return messages.stopped(decision)
         outside = {node.id for node in memory.consumers}
         decision.mended |= {key: [] for key in memory.open_breaks if key not in everything and key not in outside}
-        self._checked = run, decision
+        self._checked = memory, run, decision
         self._say(messages.going_ahead(decision, self._mode), loudly=bool(decision.stops))
         return ""
 
@@ -61,7 +62,7 @@ class Hook:
             self._say(f"Foreshock: {error}. Checking with the default settings.", loudly=True)
             config = Config()
         try:
-            return Memory.recall(Store.of_project(self._project.root), self._here, config.production, node_ids)
+            return Memory.recall(open_store(self._project.root), self._here, config.production, node_ids)
         except StoreError as error:
             self.store_fault = str(error)
             self._say(f"Foreshock: {error} Checking without the baseline and outside consumers.", loudly=True)
@@ -70,7 +71,7 @@ class Hook:
     def end(self, results: Iterable[Any]) -> None:
         if not self._checked:
             return
-        run, decision = self._checked
+        memory, run, decision = self._checked
         ended = {result.node.unique_id: result for result in results}
         built = {key: ended[key].node for key in run.written if key in ended and ended[key].status == "success"}
         worked = {key for key, result in ended.items() if result.status in ("success", "pass", "warn", "fail")}
@@ -79,11 +80,16 @@ class Hook:
         closed = worked | {key for key, needed in decision.mended.items() if built.keys() >= set(needed)}
         nodes, inputs = self._dbt.on_own_connection(lambda: self._as_built(run, built))
         try:
-            store = Store.of_project(self._project.root)
+            store = open_store(self._project.root)
             if nodes:
-                store.record(self._here, nodes, self._dbt.run_id, inputs)
+                store.record(
+                    self._here, nodes, self._dbt.run_id, inputs, None if self.store_fault else memory.is_production
+                )
             if opened or (closed := closed & store.open_breaks(self._here).keys()):
                 store.update_breaks(self._here, opened, closed, self._dbt.run_id)
+            report_to_airflow(store, built)
+            if nodes and is_read_by_servers(memory):
+                self._dbt.on_own_connection(lambda: share_outline(store, memory, self._project))
         except StoreError as error:
             cause = "" if str(error) == self.store_fault else f" {error}"
             self._say(f"Foreshock: this run was not recorded.{cause}", loudly=True)

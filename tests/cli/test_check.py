@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from foreshock.cli import main
-from foreshock.store import Environment, Store
+from foreshock.store import Environment, open_store
 from readers.handmade import model, put, read, relation, write, write_catalog
 
 STG = "select 1 as id, 'paid' as status"
@@ -101,7 +101,7 @@ def test_a_state_from_dbt_parse(tmp_path):
 
 
 def test_productions_baseline_is_the_default(root):
-    store = Store.of_project(root)
+    store = open_store(root)
     store.record(Environment("shop", "lake", "prod", "prod"), read(root, "state").values(), "1")
     shop(root, "select 1 as id")
     store.record(Environment("shop", "lake", "dev", "dev"), read(root).values(), "2")

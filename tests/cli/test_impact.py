@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from foreshock import ForeshockError, LineageClient
 from foreshock.cli import main
-from foreshock.store import Environment, Store
+from foreshock.store import Environment, open_store
 from readers.handmade import model, put, read, seed, write
 
 STG = "select 1 as id, 'paid' as status"
@@ -141,7 +141,7 @@ def test_unchanged_models_take_their_sql_from_the_baseline(tmp_path):
     client = LineageClient(tmp_path)
     with pytest.raises(ForeshockError):
         verdicts(client)
-    Store.of_project(tmp_path).record(Environment("shop", "lake", "prod", "prod"), recorded, "run")
+    open_store(tmp_path).record(Environment("shop", "lake", "prod", "prod"), recorded, "run")
     assert verdicts(client) == {"orders": "breaks", "totals": "blocked"}
     shop(tmp_path, ORDERS + " and true", compiled=None)
     assert verdicts(client)["orders"] == "unproven"

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from foreshock.estate import Node, Query
-from foreshock.store import Store
+from foreshock.store import open_store
 from support import dbt_executable
 
 STAGING = "models/stg.sql"
@@ -75,7 +75,7 @@ def without(project, *columns):
 
 
 def store_of(project):
-    store = Store(f"sqlite:///{project.root}/.foreshock/store.db")
+    store = open_store(project.root)
     return store, store.environments("shop")[0]
 
 

@@ -49,17 +49,15 @@ class Estate:
         """The table that a person means by an id, a name or a warehouse name."""
         if name in self.nodes:
             return self.nodes[name]
-        tables = [node for node in self.nodes.values() if node.relation]
-        wanted = name.lower()
-        named = [node for node in tables if wanted in map(str.lower, (node.id, node.name, *node.aliases))]
+        named = self._by_name.get(name.lower(), [])
         # `ref("orders")` never means a source, and sources are often named like the models built from them.
-        found = [node.id for node in named if node.type != "source"] or [node.id for node in named]
+        found = [node.id for node in named if node.type not in ("source", "table")] or [node.id for node in named]
         found = found or self._tables.find(table_name(*split_name(name)))
         if len(found) == 1:
             return self.nodes[found[0]]
         if found:
             raise UnknownNameError(f"`{name}` fits several tables. Name one of: {', '.join(sorted(found))}.")
-        known = [known for node in tables for known in (node.name, *node.aliases)]
+        known = [known for node in self.nodes.values() if node.relation for known in (node.name, *node.aliases)]
         raise UnknownNameError(f"There is no table `{name}`.{nearest_matches(name, known)}")
 
     @cached_property
@@ -69,6 +67,14 @@ class Estate:
             for parent in node.parents:
                 children.setdefault(parent, []).append(node.id)
         return children
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Node]]:
+        named: dict[str, list[Node]] = {}
+        for node in self.nodes.values():
+            for name in {each.lower() for each in (node.id, node.name, *node.aliases)} if node.relation else ():
+                named.setdefault(name, []).append(node)
+        return named
 
     @cached_property
     def _tables(self) -> TableIndex:

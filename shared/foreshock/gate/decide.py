@@ -219,11 +219,7 @@ class _Judge:
             for each, why in ((each, f"it reads `{table}`") for each, table in self._outside.abandoned.items())
         ]
         self._decision.warn(Concern.ABANDONED, blocked)
-        if self._outside.unmatched:
-            self._decision.notes.append(
-                f"None of the {self._outside.unmatched} outside consumers in the store reads a model of this project."
-                " Check `production:` in foreshock.yml."
-            )
+        self._decision.notes += self._outside.notes
 
     def _conclude(self, left: Future, changed: set[str]) -> Decision:
         decision = self._decision

@@ -10,6 +10,10 @@ from foreshock.estate.names import TableIndex, spelled
 from foreshock.gate.memory import Memory
 from foreshock.gate.run import is_built
 
+_UNMATCHED = (
+    "None of the {} outside consumers in the store reads a model of this project. Check `production:` in foreshock.yml."
+)
+
 
 class Outside:
     """`estate` is the project with its outside consumers, and with production's names for its tables."""
@@ -31,8 +35,8 @@ class Outside:
         }
         """For each consumer of a table that no model builds any longer, that table."""
         reading = any(table.id in project.nodes for _, table in read)
-        self.unmatched = 0 if reading or self.abandoned else len({each for each, table in read if table.relation})
-        """How many consumers there are, if not one reads the project: `production:` is then likely to be wrong."""
+        unmatched = 0 if reading or self.abandoned else len({each for each, table in read if table.relation})
+        self.notes = [_UNMATCHED.format(unmatched)] if unmatched else []
         if not memory.is_production and (memory.production is None or not memory.production_builds):
             # With nothing known of production, whoever names the very table that this target writes reads it.
             self.elsewhere -= {each for each, table in read if self._names_own_table(consumers[each], table)}

@@ -1,5 +1,7 @@
-"""A dbt project on disk: finds its artifacts, loads its estate, and keeps that for the next question."""
+"""An estate to ask questions of: a dbt project's artifacts, or what the store holds, with their outside consumers."""
 
 from foreshock.project.loading import Project
+from foreshock.project.questions import Questions
+from foreshock.project.stored import StoredProject
 
-__all__ = ["Project"]
+__all__ = ["Project", "Questions", "StoredProject"]

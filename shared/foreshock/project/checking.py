@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from foreshock.errors import ForeshockError
-from foreshock.estate import Estate, Node
+from foreshock.estate import Node
 from foreshock.impact import World, compare
 from foreshock.models import ImpactReport, Verdict
 from foreshock.project.compiling import private_compile
@@ -44,19 +45,21 @@ def check(project: Project, state: Path | None, compiling: Compiling) -> ImpactR
     """Against the artifacts in `state`, or else the recorded baseline."""
     root, layout = project.root, read_layout(project.root, project.cache)
     target = layout.target(root)
-    new = Revision(root, target / "manifest.json", built=target)
-    old = Revision(root, _manifest_in(state, target), earlier=True) if state else _baseline(new)
+    read = partial(Revision, root, memory=project.memory)
+    new = read(target / "manifest.json", built=target)
+    old = read(_manifest_in(state, target), earlier=True) if state else _baseline(new)
     if why := _unfit(new, old, list(layout.source_files(root))):
         if not compiling.allowed:
             raise ForeshockError(f"{why}. Run `dbt compile`, then check again.")
         with compiling.waiting(why), private_compile(root, target, why, compiling.arguments) as manifest:
-            new = Revision(root, manifest, built=target)
+            new = read(manifest, built=target)
     earlier = _from_state(old, new) if isinstance(old, Revision) else _with_unrecorded(old, new)
     after = _agree_on_sources(earlier, new)
-    before = World(Estate(earlier.nodes.values(), str(root)), project.scopes, live=False)
-    report = compare(before, Estate(after, str(root))).report()
+    before, _ = project.memory.with_consumers(new.project_name, earlier.nodes.values())
+    estate, remarks = project.memory.with_consumers(new.project_name, after)
+    report = compare(World(before, project.scopes, live=False), estate).report()
     project.cache.save()
-    return replace(report, notes=[*report.notes, *earlier.notes, *_unknown_logic(earlier, after, report)])
+    return replace(report, notes=[*report.notes, *remarks, *earlier.notes, *_unknown_logic(earlier, after, report)])
 
 
 def _manifest_in(state: Path, target: Path) -> Path:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from hashlib import blake2b
 from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from foreshock.cache import STATE_FOLDER, Cache, digest
+from foreshock.cache import digest
 from foreshock.config import CONFIG_FILE
-from foreshock.impact import World, what_if
-from foreshock.models import ChangeKind, ImpactReport
+from foreshock.impact import World
+from foreshock.project.consumers import ProjectStore
 from foreshock.project.layout import find_root, read_layout, stamp_of
 from foreshock.project.packing import PackedEstate, PackedNodes
-from foreshock.sql import Scopes
+from foreshock.project.questions import Progress, Questions
 
-Progress = Callable[[int, int], None]
+if TYPE_CHECKING:
+    from foreshock.store import Store
+
 _ARTIFACTS = ("manifest.json", "catalog.json", "run_results.json", "partial_parse.msgpack")
 _SETTINGS = ("dbt_project.yml", "vars.yml", "packages.yml", "dependencies.yml", ".dbtignore", CONFIG_FILE)
 
@@ -28,53 +31,55 @@ class Loaded(msgspec.Struct, frozen=True):
     identity: str
     """A digest of the nodes. It outlasts a `dbt compile` that changes nothing."""
     further_inputs: list[str]
-    """Files that only reading shows to matter: those of packages, and the store if it was asked."""
+    """Files that only reading shows to matter: those of packages."""
     further_stamp: str
-    lasting: bool = True
-    """False when it came in part from a store whose changes no file shows."""
 
 
-class Project:
-    """`parallel` forks to lower SQL, so it is for the command line and never for a host's process."""
+class Project(Questions):
+    """`parallel` forks to lower SQL, so it is for the command line and never for a host's process.
+
+    Source files only add a note that the artifacts are stale, so a server looks at them every `recheck_seconds`.
+    """
 
     def __init__(
-        self, folder: str | os.PathLike[str], *, parallel: bool = False, progress: Progress | None = None
+        self,
+        folder: str | os.PathLike[str],
+        store: Store | None = None,
+        *,
+        parallel: bool = False,
+        progress: Progress | None = None,
+        recheck_seconds: float = 0,
     ) -> None:
         self.root = find_root(folder)
-        self.cache = Cache(self.root)
-        self.scopes = Scopes(self.cache, parallel=parallel, progress=progress)
+        super().__init__(self.root, parallel, progress)
+        self.memory = ProjectStore(self.root, store)
         self._current: tuple[str, Loaded, World] | None = None
-
-    def what_if(
-        self, table: str, column: str | None, kind: ChangeKind | None, to: str | None, depth: int | None
-    ) -> ImpactReport:
-        try:
-            world, notes = self.current()
-            report = what_if(world, table, column, kind, to).report(depth)
-        finally:
-            self.cache.save()
-        return msgspec.structs.replace(report, notes=[*notes, *report.notes])
+        self._recheck_seconds = recheck_seconds
+        self._checked = "", 0.0
 
     def current(self) -> tuple[World, list[str]]:
-        """The project as its artifacts now describe it, with notes on how far to trust that."""
         layout = read_layout(self.root, self.cache)
-        target, sources = layout.target(self.root), layout.source_files(self.root)
+        target = layout.target(self.root)
         inputs = [*(target / name for name in _ARTIFACTS), *(self.root / name for name in _SETTINGS)]
-        stamp = digest(
-            str(target), stamp_of(inputs), os.environ.get("FORESHOCK_STORE", ""), *sources, *sources.values()
-        )
+        artifacts = digest(str(target), stamp_of(inputs), self.memory.stamp())
+        if self._current and self._checked[0] == artifacts and monotonic() < self._checked[1]:
+            return self._current[2], self._current[1].notes
+        sources = layout.source_files(self.root)
+        stamp = digest(artifacts, *sources, *sources.values())
         if not (self._current and self._current[0] == stamp and self._still_holds(self._current[1])):
             loaded = self._cached(stamp) or self._read(target, list(sources), stamp)
-            estate = PackedEstate(loaded.nodes, str(self.root))
-            self._current = (
-                stamp,
-                loaded,
-                World(estate, self.scopes, cache=self.cache, stamp=loaded.identity, live=False),
-            )
+            self._current = stamp, loaded, self._world(loaded)
+        self._checked = artifacts, monotonic() + self._recheck_seconds
         return self._current[2], self._current[1].notes
 
+    def _world(self, loaded: Loaded) -> World:
+        if self._current and self._current[1].identity == loaded.identity:
+            return self._current[2]
+        estate = PackedEstate(loaded.nodes, str(self.root))
+        return World(estate, self.scopes, cache=self.cache, stamp=loaded.identity, live=False)
+
     def _still_holds(self, loaded: Loaded) -> bool:
-        return loaded.lasting and loaded.further_stamp == self._stamp(loaded.further_inputs)
+        return loaded.further_stamp == self._stamp(loaded.further_inputs)
 
     def _stamp(self, paths: list[str]) -> str:
         return digest(stamp_of(os.path.join(self.root, path) for path in paths))
@@ -89,17 +94,13 @@ class Project:
     def _read(self, target: Path, sources: list[str], stamp: str) -> Loaded:
         from foreshock.project.revision import Revision
 
-        revision = Revision(self.root, target / "manifest.json")
+        revision = Revision(self.root, target / "manifest.json", memory=self.memory)
         further = sorted({node.file for node in revision.nodes if node.file}.difference(sources))
-        needs_store = bool(revision.lacks_sql())
-        if needs_store:
-            further += [f"{STATE_FOLDER}/store.db", f"{STATE_FOLDER}/store.db-wal"]
         further_stamp = self._stamp(further)
         notes = revision.complete(sources)
-        nodes = PackedNodes.of(revision.nodes)
+        estate, remarks = self.memory.with_consumers(revision.project_name, revision.nodes)
+        nodes = PackedNodes.of(list(estate.nodes.values()))
         identity = blake2b(b"".join(nodes.whole.values()), digest_size=16).hexdigest()
-        lasting = not (needs_store and os.environ.get("FORESHOCK_STORE"))
-        loaded = Loaded(nodes, notes, identity, further, further_stamp, lasting)
-        if lasting:
-            self.cache.put("estate", msgspec.msgpack.encode(loaded), stamp)
+        loaded = Loaded(nodes, [*notes, *remarks], identity, further, further_stamp)
+        self.cache.put("estate", msgspec.msgpack.encode(loaded), stamp)
         return loaded

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from foreshock.cache import STATE_FOLDER
 from foreshock.config import read_config
 from foreshock.errors import ForeshockError
 from foreshock.estate import Node
+from foreshock.project.consumers import ProjectStore
 from foreshock.readers.dbt import (
     NOT_COMPILED,
     dbt_nodes,
@@ -33,8 +32,10 @@ class Revision:
     With `built`, the revision is taken as not yet run, so that no catalog describes its models.
     """
 
-    def __init__(self, root: Path, manifest: Path, *, earlier: bool = False, built: Path | None = None) -> None:
-        self.root, self.path = root, manifest
+    def __init__(
+        self, root: Path, manifest: Path, *, memory: ProjectStore, earlier: bool = False, built: Path | None = None
+    ) -> None:
+        self.root, self.path, self._memory = root, manifest, memory
         self.manifest = load_manifest(manifest)
         catalog = load_catalog((built or manifest.parent) / "catalog.json")
         self.catalog_time = catalog.metadata.time if catalog else None
@@ -86,11 +87,9 @@ class Revision:
 
     def baselines(self, *, production_first: bool = False) -> list[dict[str, Build]]:
         """What each environment last built, with the environment of these artifacts before the others."""
-        if not (os.environ.get("FORESHOCK_STORE") or (self.root / STATE_FOLDER / "store.db").exists()):
+        if not self._memory.exists:
             return []
-        from foreshock.store import Store
-
-        store, project = Store.of_project(self.root), self.manifest.metadata.project_name or self._root_package()
+        store, project = self._memory.store, self.project_name
         preferred = store.environments(project, read_config(self.root).production) if production_first else []
         relations = {node.id: node.relation for node in self.nodes if node.type == "model" and not node.is_inlined}
         found = {environment: store.baseline(environment) for environment in store.environments(project)}
@@ -101,8 +100,9 @@ class Revision:
 
         return [found[environment] for environment in sorted(found, key=rank) if found[environment]]
 
-    def _root_package(self) -> str:
-        return str(read_settings(self.root / "dbt_project.yml").get("name", ""))
+    @property
+    def project_name(self) -> str:
+        return self.manifest.metadata.project_name or str(read_settings(self.root / "dbt_project.yml").get("name", ""))
 
 
 def some(names: Sequence[str]) -> str:

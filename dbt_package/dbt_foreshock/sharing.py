@@ -1,0 +1,52 @@
+"""What a run tells the store for the sake of others: Airflow, and servers that cannot read the project."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from functools import cache
+
+from dbt_foreshock.project import Project
+from foreshock.estate import Node
+from foreshock.gate import Memory
+from foreshock.gate.outline import publish_outline
+from foreshock.readers.dbt import NOT_COMPILED
+from foreshock.store import Environment, Store, TaskRun, is_store_named
+from foreshock.store.records import PRODUCTION
+
+
+def _airflow_environment() -> Environment:
+    return Environment.named(os.environ.get("FORESHOCK_ENVIRONMENT") or PRODUCTION)
+
+
+def report_to_airflow(store: Store, built: Collection[str]) -> None:
+    """Inside an Airflow task, links the task to the nodes that it built."""
+    dag, task, run, attempt = (
+        os.environ.get(f"AIRFLOW_CTX_{name}", "") for name in ("DAG_ID", "TASK_ID", "DAG_RUN_ID", "TRY_NUMBER")
+    )
+    if dag and task and built:
+        number = int(attempt) if attempt.isdigit() else 0
+        report = TaskRun(
+            node_id=f"airflow.{dag}.{task}", run_id=run, state="running", attempt=number, built=tuple(built)
+        )
+        store.report_run(_airflow_environment(), report)
+
+
+def is_read_by_servers(memory: Memory) -> bool:
+    """A developer's run is not, and nor is a store that only this project uses."""
+    return is_store_named() and (memory.is_production or _airflow_environment().target == memory.environment.target)
+
+
+def share_outline(store: Store, memory: Memory, project: Project) -> None:
+    here = memory.environment
+    baseline = cache(lambda: store.baseline(here))
+
+    def complete(node: Node) -> Node:
+        """Compiles what no run has recorded, such as tests."""
+        builds = baseline()
+        if node.doubt != NOT_COMPILED or (node.id in builds and builds[node.id].node.queries):
+            return node
+        return project.compile(node, lambda each: builds[each].node.columns if each in builds else None)
+
+    nodes = list(project.run(project.everything()).estate.nodes.values())
+    publish_outline(store, PRODUCTION if memory.is_production else here.target, here, nodes, complete)

@@ -1,0 +1,38 @@
+"""What can be asked of an estate, wherever it was loaded from."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foreshock.cache import Cache
+from foreshock.impact import World, what_if
+from foreshock.models import ChangeKind, ImpactReport
+from foreshock.sql import Scopes
+
+Progress = Callable[[int, int], None]
+
+
+class Questions(ABC):
+    """Not safe to share between threads."""
+
+    def __init__(self, cache_root: Path | None, parallel: bool = False, progress: Progress | None = None) -> None:
+        self.cache = Cache(cache_root)
+        self.scopes = Scopes(self.cache, parallel=parallel, progress=progress)
+
+    @abstractmethod
+    def current(self) -> tuple[World, list[str]]:
+        """The estate as it is now, with notes on how far to trust that."""
+
+    def what_if(
+        self, table: str, column: str | None, kind: ChangeKind | None, to: str | None, depth: int | None
+    ) -> ImpactReport:
+        try:
+            world, notes = self.current()
+            report = what_if(world, table, column, kind, to).report(depth)
+        finally:
+            self.cache.save()
+        return replace(report, notes=[*notes, *report.notes])
