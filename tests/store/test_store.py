@@ -1,34 +1,10 @@
-import sqlite3
-import subprocess
-import sys
-
 import pytest
 
 from foreshock.config import Config, Production, read_config
 from foreshock.errors import ForeshockError
-from foreshock.estate import Column, Node, Query
-from foreshock.models import AffectedNode, Verdict
-from foreshock.store import Environment, StoreError, open_store
-
-DEV = Environment("shop", "lake", "dev", "dev")
-PROD = Environment("shop", "lake", "analytics", "prod")
-
-
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    monkeypatch.delenv("FORESHOCK_STORE", raising=False)
-    return open_store(tmp_path, wait_seconds=0.05)
-
-
-def model(name, sql=None, columns=("id",), logic=""):
-    queries = (Query(sql),) if sql else ()
-    columns = tuple(map(Column, columns))
-    return Node(id=name, name=name, tool="dbt", type="model", queries=queries, columns=columns, logic=logic)
-
-
-def broken(name):
-    rest = {"tool": "dbt", "type": "model", "owner_team": None, "columns": [], "evidence": [], "via": []}
-    return AffectedNode(id=name, name=name, depth=1, verdict=Verdict.BREAKS, **rest)
+from foreshock.gate import Memory
+from foreshock.store import Environment, TaskRun, dbt_environments
+from support.stores import AIRFLOW, DAG, DEV, PROD, TASK, broken, model, task
 
 
 def test_reading_creates_nothing_and_writing_ignores_itself(store, tmp_path):
@@ -38,88 +14,117 @@ def test_reading_creates_nothing_and_writing_ignores_itself(store, tmp_path):
     assert (tmp_path / ".foreshock/.gitignore").read_text() == "*\n"
 
 
-def test_a_developer_never_overwrites_production(store):
-    store.record(PROD, [model("a", "select 1")], "first")
-    store.record(DEV, [model("a", "select 2")], "second")
-    assert store.baseline(PROD)["a"].node == model("a", "select 1")
-    assert store.environments("shop") == [DEV, PROD]
-    assert store.environments("shop", Production()) == [PROD]
-    assert store.environments("shop", Production(schema="elsewhere")) == []
+def test_a_developer_never_overwrites_production(each_store):
+    each_store.record(PROD, [model("a", "select 1")], "first")
+    each_store.record(DEV, [model("a", "select 2")], "second")
+    assert each_store.baseline(PROD)["a"].node == model("a", "select 1")
+    assert each_store.environments("shop") == [DEV, PROD]
+    assert each_store.environments("shop", Production()) == [PROD]
+    assert each_store.environments("shop", Production(schema="elsewhere")) == []
 
 
-def test_sql_is_never_replaced_by_its_absence(store):
-    store.record(DEV, [model("a", "select 1", logic="old")], "first")
-    store.record(DEV, [model("a", columns=["key"], logic="new")], "second")
-    build = store.baseline(DEV)["a"]
+def test_sql_is_never_replaced_by_its_absence(each_store):
+    each_store.record(DEV, [model("a", "select 1", logic="old")], "first")
+    each_store.record(DEV, [model("a", columns=["key"], logic="new")], "second")
+    build = each_store.baseline(DEV)["a"]
     assert (build.node, build.run_id) == (model("a", "select 1", ["key"], logic="old"), "second")
 
 
-def test_thousands_of_nodes_are_found_by_id(store):
-    store.record(DEV, [model(f"m{n}") for n in range(2500)], "run")
-    assert len(store.baseline(DEV, [f"m{n}" for n in range(500, 3000)])) == 2000
+def test_thousands_of_nodes_are_found_by_id(each_store):
+    each_store.record(DEV, [model(f"m{n}") for n in range(2500)], "run")
+    assert len(each_store.baseline(DEV, [f"m{n}" for n in range(500, 3000)])) == 2000
 
 
-def test_a_producer_replaces_only_its_own_facts(store):
-    store.publish(PROD, "airflow", [model("a"), model("b")])
-    store.publish(PROD, "spark", [model("c")])
-    store.publish(PROD, "airflow", [model("b")])
-    assert {node.id for node in store.consumers(PROD)} == {"b", "c"}
-    assert store.consumers(DEV) == []
+def test_a_producer_replaces_only_its_own_facts(each_store):
+    each_store.publish(PROD, "airflow", [model("a"), model("b")])
+    each_store.publish(PROD, "spark", [model("c")])
+    each_store.publish(PROD, "airflow", [model("b")])
+    assert {node.id for node in each_store.consumers(PROD)} == {"b", "c"}
+    assert each_store.consumers(DEV) == []
 
 
-def test_a_break_keeps_its_age_until_it_is_closed(store):
-    store.update_breaks(DEV, [broken("a"), broken("b")], [], "first")
-    first = store.open_breaks(DEV)["a"]
-    store.update_breaks(DEV, [broken("a")], ["b"], "second")
-    assert store.open_breaks(DEV) == {"a": first}
+def test_a_break_keeps_its_age_until_it_is_closed(each_store):
+    each_store.update_breaks(DEV, [broken("a"), broken("b")], [], "first")
+    first = each_store.open_breaks(DEV)["a"]
+    each_store.update_breaks(DEV, [broken("a")], ["b"], "second")
+    assert each_store.open_breaks(DEV) == {"a": first}
 
 
-def test_writers_that_start_together_lose_nothing(store, tmp_path):
-    script = """if True:
-        import pathlib, sys
-        from foreshock.estate import Node
-        from foreshock.store import Environment, open_store
-        store = open_store(pathlib.Path(sys.argv[1]), wait_seconds=60)
-        print(flush=True), input()
-        for n in range(20):
-            node = Node(id=f"{sys.argv[2]}{n}", name="", tool="dbt", type="model")
-            store.record(Environment("shop", "lake", "dev", "dev"), [node], "run")
-    """
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    writers = [subprocess.Popen([sys.executable, "-c", script, tmp_path, name], **pipes) for name in "abc"]
-    for writer in writers:
-        writer.stdout.readline()
-    for writer in writers:
-        writer.stdin.write(b"\n")
-        writer.stdin.close()
-    assert [writer.wait() for writer in writers] == [0, 0, 0]
-    assert len(store.baseline(DEV)) == 60
+def test_history_has_each_change_of_columns_once(each_store):
+    for run, columns in enumerate([["id"], ["id"], ["id", "status"], ["id"]]):
+        each_store.record(PROD, [model("a", columns=columns)], str(run))
+    history = [(each.run_id, [column.name for column in each.columns]) for each in each_store.history(PROD, "a")]
+    assert history == [("3", ["id"]), ("2", ["id", "status"]), ("0", ["id"])]
+    assert each_store.history(DEV, "a") == []
 
 
-def test_a_damaged_store_is_named_and_left_alone(store, tmp_path):
-    path = tmp_path / ".foreshock/store.db"
-    path.parent.mkdir()
-    path.write_text("rubbish " * 100)
-    with pytest.raises(StoreError, match=r"store\.db.*Move it aside"):
-        store.record(DEV, [model("a")], "run")
-    assert path.read_text() == "rubbish " * 100
+def test_the_version_changes_with_answers_and_only_with_them(each_store, days_later):
+    store, ran = each_store, {"node_id": TASK, "state": "success"}
+    writes = [
+        lambda run: store.publish(AIRFLOW, DAG, [task()], "v1"),
+        lambda run: store.report_run(AIRFLOW, TaskRun(run_id=run, node=task("select 1"), **ran)),
+        lambda run: store.report_run(AIRFLOW, TaskRun(run_id=run, built=("a",), **ran)),
+        lambda run: store.update_breaks(PROD, [broken("a")], [], run),
+        lambda run: store.update_breaks(PROD, [], ["a"], run),
+        lambda run: days_later(1),
+        lambda run: store.forget(TASK),
+    ]
+    for write in writes:
+        before = store.version()
+        write("first")
+        after = store.version()
+        write("again")
+        assert before != after == store.version()
+    store.record(PROD, [model("a")], "run")
+    assert store.version() != after
 
 
-def test_a_locked_store_says_so(store, tmp_path):
-    store.record(DEV, [model("a")], "run")
-    holder = sqlite3.connect(tmp_path / ".foreshock/store.db")
-    holder.execute("begin exclusive")
-    with pytest.raises(StoreError, match="locked"):
-        store.baseline(DEV)
-    holder.close()
-    assert list(store.baseline(DEV)) == ["a"]
+def test_retention_drops_only_what_no_answer_needs(each_store, days_later):
+    store = each_store
+    store.record(PROD, [model("a")], "old", is_production=True)
+    store.record(PROD, [model("a", columns=["key"])], "current")
+    store.record(DEV, [model("a")], "run", is_production=False)
+    store.update_breaks(PROD, [broken("a")], [], "run")
+    store.publish(AIRFLOW, DAG, [task()])
+    for node_id in (TASK, "airflow.never.published"):
+        store.report_run(AIRFLOW, TaskRun(node_id=node_id, run_id="1", state="success"))
+
+    def kept_after(days):
+        days_later(days)
+        store.publish(AIRFLOW, "another", [])
+        return len(store.history(PROD, "a")), len(store.latest_runs(AIRFLOW)), DEV in store.environments()
+
+    assert [kept_after(days) for days in (89, 91, 366)] == [(2, 2, True), (2, 1, False), (1, 1, False)]
+    assert (store.history(PROD, "a")[0].run_id, list(store.latest_runs(AIRFLOW))) == ("current", [TASK])
+    assert list(store.open_breaks(PROD)) == list(store.baseline(PROD)) == ["a"]
 
 
-@pytest.mark.parametrize("url", ["nosuch://me:hunter2@localhost/db?password=hunter2", "me:hunter2 at home"])
-def test_a_bad_url_never_shows_its_password(url):
-    with pytest.raises(StoreError) as raised:
-        open_store(url=url).baseline(DEV)
-    assert "hunter2" not in str(raised.value)
+def test_each_project_says_which_environment_is_its_production(store):
+    live = Environment("mill", "lake", "core", "live")
+    store.record(live, [model("a")], "run", is_production=True)
+    store.record(Environment("mill", "lake", "trial", "prod"), [model("a")], "run", is_production=False)
+    for environment in (PROD, DEV, live):
+        store.record(environment, [model("a")], "run")
+    assert dbt_environments(store, AIRFLOW) == [live, PROD]
+    assert dbt_environments(store, Environment.named("dev")) == [DEV]
+
+
+@pytest.mark.parametrize(
+    ("here", "own", "productions"), [(PROD, {"production", "prod"}, set()), (DEV, {"dev"}, {"production", "prod"})]
+)
+def test_a_run_recalls_the_consumers_of_named_environments(store, here, own, productions):
+    for name in ("production", "prod", "dev", "ci"):
+        store.publish(Environment.named(name), DAG, [task(id=name)])
+    memory = Memory.recall(store, here, Production(), [])
+    assert {node.id for node in memory.consumers} == own
+    assert {node.id for node in memory.production_consumers} == productions
+
+
+def test_production_is_known_from_the_settings_before_it_has_run(store):
+    assert Memory.recall(store, DEV, Production(), []).production is None
+    assert Memory.recall(store, DEV, Production(schema="analytics"), []).production.schema == "analytics"
+    store.record(PROD, [model("a")], "run")
+    assert Memory.recall(store, DEV, Production(schema="analytics"), []).production == PROD
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@
 Importing this loads neither SQLAlchemy nor an HTTP client: `open_store` loads the one that it needs.
 """
 
+from foreshock.store.broken import Broken, broken_now
 from foreshock.store.interface import Store, dbt_environments
 from foreshock.store.opening import is_store_named, open_store
 from foreshock.store.records import Build, Environment, OpenBreak, SchemaVersion, StoreError, TaskRun
 
 __all__ = [
+    "Broken",
     "Build",
     "Environment",
     "OpenBreak",
@@ -15,6 +17,7 @@ __all__ = [
     "Store",
     "StoreError",
     "TaskRun",
+    "broken_now",
     "dbt_environments",
     "is_store_named",
     "open_store",

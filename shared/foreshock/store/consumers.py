@@ -50,7 +50,9 @@ def report_run(rows: Rows, run: TaskRun) -> None:
     ids = [run.node_id]
     published, version = next(reversed(_published(rows, ids)), (None, ""))
     earlier = _runs(rows, ids).get(run.node_id)
-    runs = merging.after(earlier, replace(run, at=aware(run.at), version=run.version or version))
+    runs = merging.after(
+        earlier, replace(run, at=aware(run.at), version=run.version or (published and published.logic) or version)
+    )
     if published:
         before, after = (
             merging.completed(published, version, each and each.seen, rows.now.date()) for each in (earlier, runs)

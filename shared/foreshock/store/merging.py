@@ -30,9 +30,14 @@ class Runs(msgspec.Struct, frozen=True):
 
 def republished(old: Node, new: Node, same_version: bool) -> Node:
     """Cut SQL never replaces whole SQL of the same code."""
-    same_code = same_version or (new.logic and new.logic == old.logic)
+    same_code = _is_logic_of(new, old.logic) if new.logic and old.logic else same_version
     is_cut = new.doubt and old.queries and (not old.doubt or _length(old) > _length(new))
-    return _with_sql_of(new, old) if same_code and is_cut else new
+    return replace(_with_sql_of(new, old), logic=old.logic) if same_code and is_cut else new
+
+
+def _is_logic_of(node: Node, logic: str) -> bool:
+    """A node whose SQL was cut has only the start of its code's digest."""
+    return bool(node.logic) and logic.startswith(node.logic)
 
 
 def after(earlier: Runs | None, run: TaskRun) -> Runs:
@@ -71,7 +76,7 @@ def completed(published: Node, version: str, seen: TaskRun | None, today: date) 
     if seen is None or seen.node is None or not (seen.node.queries or seen.node.uses or seen.node.doubt):
         return published
     is_whole = bool(published.queries) and not published.doubt
-    has_changed = seen.version != version and not (published.logic and seen.version == published.logic)
+    has_changed = seen.version != version and not _is_logic_of(published, seen.version)
     if has_changed or (today - seen.at.date()).days > FRESH_DAYS:
         if is_whole:
             return published

@@ -16,10 +16,14 @@ def open_store(
     server_url: str | None = None,
     api_key: str | None = None,
     wait_seconds: float = 5,
+    direct: bool = False,
 ) -> Store:
-    """The store in the arguments, else at FORESHOCK_URL or FORESHOCK_STORE, else in `root`. It connects later."""
+    """The store in the arguments, else at FORESHOCK_URL or FORESHOCK_STORE, else in `root`. It connects later.
+
+    `direct` passes over FORESHOCK_URL, for a server, which may itself be what that names.
+    """
     if not (url or server_url):
-        server_url, url = setting("FORESHOCK_URL"), setting("FORESHOCK_STORE")
+        server_url, url = None if direct else setting("FORESHOCK_URL"), setting("FORESHOCK_STORE")
     if server_url:
         from foreshock.store.remote import RemoteStore
 

@@ -78,7 +78,10 @@ class TaskRun(msgspec.Struct, frozen=True, kw_only=True):
     """Only after `success` does `node` count as all that the task does."""
     at: datetime = msgspec.field(default_factory=now)
     version: str = ""
-    """Of the code that ran: the producer's version, or the published node's `logic`. Empty means the one published."""
+    """Of the code that ran: the producer's version, or text that starts with the published node's `logic`.
+
+    Empty means the code that is published now.
+    """
     attempt: int = 0
     """Reports of one attempt of one run add up, as those of a mapped task do."""
     node: Node | None = None

@@ -1,0 +1,30 @@
+"""Facts to put in a store."""
+
+from foreshock.estate import Column, Node, Query
+from foreshock.models import AffectedNode, Evidence, Verdict
+from foreshock.store import Environment
+
+DEV = Environment("shop", "lake", "dev", "dev")
+PROD = Environment("shop", "lake", "analytics", "prod")
+AIRFLOW = Environment.named()
+DAG, TASK = "airflow.finance", "airflow.finance.export"
+
+
+def model(name, sql=None, columns=("id",), logic=""):
+    facts = {"queries": (Query(sql),) if sql else (), "columns": tuple(map(Column, columns)), "logic": logic}
+    return Node(id=name, name=name, tool="dbt", type="model", relation=("lake", "analytics", name), **facts)
+
+
+def task(*sql, id=TASK, reads=("orders",), **more):
+    facts = {"queries": tuple(map(Query, sql)), "parents": tuple(f"lake.analytics.{each}" for each in reads), **more}
+    where = {"dialect": "postgres", "search_path": ("lake", "analytics"), "attributes": {"dag_id": "finance"}}
+    return Node(id=id, name=id.partition(".")[2], tool="airflow", type="task", **where, **facts)
+
+
+def broken(name, owner=None):
+    tool, kind = ("airflow", "task") if name.startswith("airflow.") else ("dbt", "model")
+    code = "select status from orders"
+    evidence = Evidence(file="dags/finance.py", line=7, message="orders has no column status", code=code, span=(7, 13))
+    rest = {"owner_team": owner, "columns": [], "evidence": [evidence], "via": []}
+    short = name.removeprefix("airflow.")
+    return AffectedNode(id=name, name=short, tool=tool, type=kind, depth=1, verdict=Verdict.BREAKS, **rest)
