@@ -1,1 +1,20 @@
-"""Foreshock inside Airflow."""
+"""Foreshock inside Airflow. Names load on first use, since every Airflow process imports this package."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foreshock_airflow.policy import gate_task
+    from foreshock_airflow.sensor import ImpactSensor
+
+__all__ = ["ImpactSensor", "gate_task"]
+
+_MODULES = {"ImpactSensor": "sensor", "gate_task": "policy"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

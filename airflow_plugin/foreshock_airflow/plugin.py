@@ -1,0 +1,48 @@
+"""What Airflow finds by entry point. Every Airflow process imports this, so it loads nothing until asked."""
+
+from __future__ import annotations
+
+import logging
+import os
+from typing import Any
+
+from airflow.plugins_manager import AirflowPlugin
+
+from foreshock_airflow.compat import AIRFLOW_3, IS_SUPPORTED, from_airflow
+from foreshock_airflow.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class ForeshockPlugin(AirflowPlugin):
+    name = "foreshock"
+
+    def __init__(self) -> None:
+        if not IS_SUPPORTED:
+            log.warning("Foreshock needs Airflow 2.11, or 3.1 or later, and does nothing here.")
+            return
+        try:
+            self._listen(Settings.load())
+        except Exception as error:
+            from foreshock_airflow.secrets import described
+
+            log.error("Foreshock's listener is off. %s", described(error))
+
+    def _listen(self, settings: Settings) -> None:
+        if settings.listener:
+            from foreshock_airflow import listener
+
+            self.listeners = [listener]
+            # Hooks note the SQL that they send only while some plugin has a reader.
+            self.hook_lineage_readers = [from_airflow("HookLineageReader")]
+        elif settings.is_configured:
+            os.environ.update(settings.variables())  # For dbt's hook, which the listener would lead to the store.
+
+    @property
+    def fastapi_apps(self) -> list[Any]:  # type: ignore[override]
+        if not (AIRFLOW_3 and IS_SUPPORTED):
+            return []
+        from foreshock_airflow.api import MOUNT
+        from foreshock_airflow.watching import lifespan_app
+
+        return [MOUNT, {"app": lifespan_app(), "url_prefix": "/foreshock-discovery", "name": "Foreshock discovery"}]
