@@ -248,3 +248,8 @@
   tables: {t: "a, b"}
   sql: select a from t where ((
   expect: {unproven: [drop t.b, logic t.a, add t.c]}
+- name: functions side by side in ROWS FROM
+  in: [postgres]
+  tables: {t: "a, b, c"}
+  sql: select n from t, rows from (generate_series(1, a), generate_series(1, b)) as r(n, m)
+  expect: {breaks: [drop t.a, drop t.b], safe: [drop t.c]}

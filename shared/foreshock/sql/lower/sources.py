@@ -105,7 +105,9 @@ class Sources:
         if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot | exp.DynamicIdentifier):
             return self._named(node)
         if isinstance(node, exp.Subquery):
-            nests_joins = isinstance(inner, exp.Table) or (isinstance(inner, exp.Subquery) and _joins_on(inner))
+            nests_joins = isinstance(inner, exp.Table | exp.TableFromRows) or (
+                isinstance(inner, exp.Subquery) and _joins_on(inner)
+            )
             return ir.Joined(tuple(self.chain(inner))) if nests_joins else ir.Derived(self._query(inner))
         if isinstance(node, exp.Lateral) and isinstance(inner, exp.Query):
             return ir.Derived(self._query(inner), True)
@@ -118,7 +120,7 @@ class Sources:
             return self.values(function, columns)
         if isinstance(function, exp.Unnest):
             return self._unnest(function, alias, columns, bool(node.args.get("ordinality")))
-        call = self._terms.call([function, *(node.args.get("rows_from") or ())] if wrapped else [])
+        call = self._terms.call([function] if wrapped else [each.this for each in node.args.get("rows_from") or ()])
         known = columns or self._function_columns(function, alias)
         if known and not columns and node.args.get("ordinality"):
             known += ("ordinality",)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from zlib import crc32
 
-from sqlglot import exp
+from sqlglot import ErrorLevel, exp
 
 from foreshock.sql import ir
 from foreshock.sql.dialects import Rules
@@ -317,12 +317,19 @@ class Terms:
             if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select):
                 return next(iter(node.this.named_selects), "?column?").lower()
             if isinstance(node, exp.Func) and not isinstance(node, exp.Binary):
-                return re.split(r"[ (]", node.sql(self._rules.parser), maxsplit=1)[0].lower()
+                return re.split(r"[ (]", self._text(node), maxsplit=1)[0].lower()
         if isinstance(node, exp.Column | exp.Dot) and node.name:
             return self.stored(node.expression if isinstance(node, exp.Dot) else node.this)
         if self._rules.parser in ("postgres", "redshift"):
             return "?column?"
-        return self._rules.stored(node.sql(self._rules.parser, comments=False))
+        return self._rules.stored(self._text(node))
+
+    def _text(self, node: exp.Expr) -> str:
+        """It only names a column, so what the generator cannot write is no reason to give up the query."""
+        try:
+            return node.sql(self._rules.parser, comments=False, unsupported_level=ErrorLevel.IGNORE)
+        except ValueError:
+            return node.key
 
 
 def _describe(node: exp.Expr, form: list[str], below: list[exp.Expr]) -> None:
