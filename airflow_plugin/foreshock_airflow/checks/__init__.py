@@ -1,0 +1,1 @@
+"""The questions that the sensor and the cluster policy ask. Each gives a `Finding`, or raises ForeshockError."""

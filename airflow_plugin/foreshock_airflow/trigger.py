@@ -1,0 +1,25 @@
+"""The deferred sensor's wait."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+from airflow.triggers.base import BaseTrigger, TriggerEvent
+
+
+class RecheckTrigger(BaseTrigger):
+    """Fires at a Unix time. It gives no verdict: only a check on a worker opens the sensor."""
+
+    def __init__(self, at: float) -> None:
+        super().__init__()
+        self.at = at
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        return "foreshock_airflow.trigger.RecheckTrigger", {"at": self.at}
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        await asyncio.sleep(max(0.0, self.at - time.time()))
+        yield TriggerEvent({"at": self.at})
