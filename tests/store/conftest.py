@@ -15,7 +15,19 @@ def no_named_store(monkeypatch):
 def empty_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/store.db"
-    return request.getfixturevalue("postgres").database().url
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture(scope="session")
+def one_database(postgres):
+    return postgres.database()
+
+
+@pytest.fixture
+def postgres_url(one_database):
+    """Emptying a database is much quicker than making one."""
+    one_database.sql(None, "drop schema public cascade; create schema public")
+    return one_database.url
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from foreshock.cli.commands import main
+from foreshock.store import Environment
 from support.stores import AIRFLOW, DAG, DEV, PROD, TASK, broken, model, task
 
 
@@ -69,9 +70,17 @@ def test_forget_removes_a_task_or_a_dag_with_its_breaks(troubled):
     assert (troubled.consumers(AIRFLOW), troubled.producers(AIRFLOW)) == ([], {})
 
 
-def test_db_upgrade_makes_postgresql_ready(postgres, monkeypatch):
-    monkeypatch.setenv("FORESHOCK_STORE", postgres.database().url.replace("@", ":hunter2@"))
+def test_db_upgrade_makes_postgresql_ready(postgres_url, monkeypatch):
+    monkeypatch.setenv("FORESHOCK_STORE", postgres_url.replace("@", ":hunter2@"))
     said = foreshock("status", code=2), foreshock("db", "upgrade"), foreshock("db", "upgrade"), foreshock("status")
     for words, text in zip(("foreshock db upgrade", "created", "up to date", "Nothing is recorded"), said, strict=True):
         assert words in text
         assert "hunter2" not in text
+
+
+def test_forgetting_a_models_break_keeps_it_in_its_projects_outline(troubled):
+    outlines = Environment.named("production outlines")
+    troubled.publish(outlines, "shop", [model("model.shop.log")])
+    assert foreshock("forget", "model.shop.log") == "Forgot model.shop.log.\n"
+    assert troubled.open_breaks(DEV) == {}
+    assert troubled.consumers(outlines) == [model("model.shop.log")]

@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta, timezone
 
 import pytest
+from msgspec.structs import replace
 
 from foreshock.estate import Doubt
 from foreshock.store import Environment, TaskRun
@@ -66,6 +67,12 @@ def test_cut_sql_never_replaces_whole_sql_of_the_same_code(store, logics, versio
         store.publish(AIRFLOW, DAG, [task("select id, am", doubt=CUT, logic=logics[1], owner="new")], version)
         assert known(store) == (([WHOLE], None) if is_kept else (["select id, am"], CUT.reason))
     assert store.consumers(AIRFLOW)[0].owner == "new"
+
+
+def test_a_run_shows_the_connection_of_a_python_task(store):
+    store.publish(AIRFLOW, DAG, [task()])
+    run(store, replace(task(WHOLE), attributes={"conn_id": "lake"}))
+    assert store.consumers(AIRFLOW)[0].attributes == {"dag_id": "finance", "conn_id": "lake"}
 
 
 def test_a_run_settles_cut_sql(store):
@@ -143,3 +150,12 @@ def test_mending_one_copy_of_a_dag_leaves_the_other_broken(store, mended, still_
         store.update_breaks(built, [broken(TASK)], [], "run")
     store.publish(mended, DAG, [task(WHOLE)])
     assert [each for each in (PROD, DEV) if store.open_breaks(each)] == [still_open]
+
+
+def test_a_dbt_run_that_mends_a_break_closes_the_sensors_copy(store):
+    for environment in (PROD, DEV, AIRFLOW):
+        store.update_breaks(environment, [broken(TASK)], [], "run")
+    store.update_breaks(DEV, [], [TASK], "a developer's fix")
+    assert list(store.open_breaks(AIRFLOW)) == [TASK]
+    store.update_breaks(PROD, [], [TASK], "the fix")
+    assert store.open_breaks(AIRFLOW) == {}

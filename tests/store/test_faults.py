@@ -63,8 +63,8 @@ def test_a_full_store_keeps_what_it_had_and_recovers(store):
 
 
 @pytest.mark.parametrize("how", [signal.SIGSTOP, signal.SIGTERM], ids=["freezes", "goes down"])
-def test_a_server_that_fails_in_mid_call_is_not_waited_for(postgres, how):
-    store = SqlStore(postgres.database().url, wait_seconds=0.5)
+def test_a_server_that_fails_in_mid_call_is_not_waited_for(postgres_url, how):
+    store = SqlStore(postgres_url, wait_seconds=0.5)
     store.database.upgrade()
     backends = []
 

@@ -76,8 +76,8 @@ def test_a_migration_that_fails_changes_nothing(empty_url):
 
 
 @pytest.mark.parametrize("revision", [None, "0001"])
-def test_postgresql_is_migrated_only_on_request(postgres, revision):
-    url = postgres.database().url
+def test_postgresql_is_migrated_only_on_request(postgres_url, revision):
+    url = postgres_url
     if revision:
         with connected(url) as connection:
             schema.migrate(connection, revision)

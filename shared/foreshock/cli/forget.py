@@ -43,7 +43,7 @@ def _hint(store: Store, wanted: str) -> str:
     from difflib import get_close_matches
 
     known: set[str] = set()
-    for each in store.environments():
+    for each in (each for each in store.environments() if not each.holds_outlines):
         known.update(store.producers(each), store.open_breaks(each), (node.id for node in store.consumers(each)))
     near = sorted(each for each in known if each.lower().endswith(f".{wanted.lower()}"))[:5]
     near = near or get_close_matches(wanted, known)

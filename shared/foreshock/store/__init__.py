@@ -6,7 +6,7 @@ Importing this loads neither SQLAlchemy nor an HTTP client: `open_store` loads t
 from foreshock.store.broken import Broken, broken_now
 from foreshock.store.interface import Store, dbt_environments
 from foreshock.store.opening import is_store_named, open_store
-from foreshock.store.records import Build, Environment, OpenBreak, SchemaVersion, StoreError, TaskRun
+from foreshock.store.records import Build, Environment, OpenBreak, SchemaVersion, StoreError, StoreSetupError, TaskRun
 
 __all__ = [
     "Broken",
@@ -16,6 +16,7 @@ __all__ = [
     "SchemaVersion",
     "Store",
     "StoreError",
+    "StoreSetupError",
     "TaskRun",
     "broken_now",
     "dbt_environments",

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from sqlalchemy.engine import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from foreshock.store.records import StoreError
+from foreshock.store.records import StoreSetupError
 
 _EXAMPLES = "such as sqlite:////data/foreshock.db or postgresql://user:password@host/database"
 
@@ -18,13 +18,13 @@ class Address:
         self.url = _parsed(given)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         if self.is_sqlite and self.url.database in (None, "", ":memory:"):
-            raise StoreError(f"A store in memory would keep nothing. Give it a file or a server, {_EXAMPLES}.")
+            raise StoreSetupError(f"A store in memory would keep nothing. Give it a file or a server, {_EXAMPLES}.")
         if self.url.drivername in ("postgres", "postgresql"):
             # SQLAlchemy's default differs by version, and need not be the one that is installed.
             driver = "psycopg" if find_spec("psycopg") and not find_spec("psycopg2") else "psycopg2"
             self.url = self.url.set(drivername=f"postgresql+{driver}")
         elif self.url.drivername not in ("sqlite", "sqlite+pysqlite", "postgresql+psycopg", "postgresql+psycopg2"):
-            raise StoreError(f"The store cannot be {self.url.drivername}. Give a URL {_EXAMPLES}.")
+            raise StoreSetupError(f"The store cannot be {self.url.drivername}. Give a URL {_EXAMPLES}.")
 
     def __str__(self) -> str:
         if self.is_sqlite:
@@ -43,10 +43,10 @@ def _parsed(given: str | URL) -> URL:
     try:
         url = make_url(given.strip() if isinstance(given, str) else given)
     except (ArgumentError, ValueError):
-        raise StoreError(f"The store (FORESHOCK_STORE) is not a SQLAlchemy URL, {_EXAMPLES}.") from None
+        raise StoreSetupError(f"The store (FORESHOCK_STORE) is not a SQLAlchemy URL, {_EXAMPLES}.") from None
     # Part of the password would be taken for the host, and shown as that.
     if url.get_backend_name() != "sqlite" and _has_stray_at(str(given), url):
-        raise StoreError("The store's URL has an @ too many. In a password, write it as %40.")
+        raise StoreSetupError("The store's URL has an @ too many. In a password, write it as %40.")
     return url
 
 

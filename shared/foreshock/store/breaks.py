@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from foreshock.config import Production
 from foreshock.estate import Node
 from foreshock.models import AffectedNode
 from foreshock.store import tables
 from foreshock.store.records import Environment, OpenBreak
-from foreshock.store.rows import Rows, aware, decode, encode, environment_of
+from foreshock.store.rows import Rows, aware, decode, encode, environment_of, is_production
 
-Edit = tuple[Node, Node]
+
+class Edit(NamedTuple):
+    before: Node
+    after: Node
 
 
 def read(rows: Rows) -> tuple[dict[str, OpenBreak], dict[str, Edit]]:
@@ -29,7 +33,15 @@ def update(rows: Rows, opened: Iterable[AffectedNode], closed: Iterable[str], ru
         new[node_id].update(run_id=old[node_id].run_id, since=old[node_id].since)
     rows.delete(tables.breaks, old)
     rows.insert(tables.breaks, new.values(), run_id=run_id, since=rows.now)
+    if (mended := old.keys() - new.keys()) and not rows.environment.is_named:
+        # A sensor's copy of the break would otherwise stay for as long as its DAG is paused.
+        rows.of(_named_for(rows)).delete(tables.breaks, mended)
     rows.is_changed |= {key: row.finding for key, row in old.items()} != {key: new[key]["finding"] for key in new}
+
+
+def _named_for(rows: Rows) -> Environment:
+    (row,) = rows.execute(select(tables.environments).where(tables.environments.c.id == rows.environment.key))
+    return Environment.named() if is_production(row, Production()) else Environment.named(row.target)
 
 
 def among(rows: Rows, node_ids: Collection[str]) -> set[str]:
@@ -46,8 +58,8 @@ def note_edits(rows: Rows, before: Mapping[str, Node], after: Mapping[str, Node]
             if not _counts_in(rows, there.environment, node_id):
                 continue
             if node_id in after:
-                first = decode(row.edit, Edit)[0] if row.edit else before[node_id]
-                there.update(tables.breaks, {"edit": encode((first, after[node_id]))}, [node_id])
+                first = decode(row.edit, Edit).before if row.edit else before[node_id]
+                there.update(tables.breaks, {"edit": encode(Edit(first, after[node_id]))}, [node_id])
             else:
                 there.delete(tables.breaks, [node_id])
 

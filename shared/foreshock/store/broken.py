@@ -22,7 +22,7 @@ class Broken(msgspec.Struct, frozen=True, kw_only=True):
 
 def broken_now(store: Store, *, production_only: bool = False) -> list[Broken]:
     """Production's first, then the oldest. A break that both the hook and a sensor have opened is listed once."""
-    known = store.environments()
+    known = [each for each in store.environments() if not each.holds_outlines]
     production = {Environment.named(), *dbt_environments(store, Environment.named())}
     found = [
         Broken(node=each.node, since=each.since, run_id=each.run_id, environment=at, is_production=at in production)

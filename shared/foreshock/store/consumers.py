@@ -55,7 +55,8 @@ def report_run(rows: Rows, run: TaskRun) -> None:
     )
     if published:
         before, after = (
-            merging.completed(published, version, each and each.seen, rows.now.date()) for each in (earlier, runs)
+            merging.completed(published, version, each.seen if each else None, rows.now.date())
+            for each in (earlier, runs)
         )
         if before != after:
             rows.is_changed = True
@@ -70,15 +71,16 @@ def latest_runs(rows: Rows, node_ids: Collection[str] | None) -> dict[str, TaskR
 
 
 def forget(rows: Rows, name: str) -> list[str]:
-    table = tables.consumers
-    ids = {row.node_id for row in rows.execute(select(table.c.node_id).where(table.c.producer == name))} | {name}
+    known = map(environment_of, rows.execute(select(tables.environments)))
+    places = [rows.of(each) for each in known if not each.holds_outlines]
+    ids = {name} | {row.node_id for place in places for row in place.select(tables.consumers, producer=name)}
     removed: set[str] = set()
-    for environment in map(environment_of, rows.execute(select(tables.environments))):
-        for each in (tables.consumers, tables.runs, tables.breaks):
-            found = {row.node_id for row in rows.of(environment).select(each, ids)}
-            rows.of(environment).delete(each, found)
+    for place in places:
+        for table in (tables.consumers, tables.runs, tables.breaks):
+            found = {row.node_id for row in place.select(table, ids)}
+            place.delete(table, found)
             removed |= found
-    rows.execute(tables.producers.delete().where(tables.producers.c.producer == name))
+        place.delete(tables.producers, producer=name)
     rows.is_changed = bool(removed)
     return sorted(removed)
 

@@ -17,7 +17,7 @@ from sqlalchemy.pool import NullPool
 from foreshock.cache import state_folder
 from foreshock.store import schema
 from foreshock.store.address import Address
-from foreshock.store.records import StoreError
+from foreshock.store.records import StoreError, StoreSetupError
 from foreshock.store.watchdog import watched
 
 _UPGRADE_LOCK = 0x666F7265  # Any number that other users of the database are unlikely to take.
@@ -67,13 +67,13 @@ class Database:
         revision = self._known_revision(connection)
         if revision != schema.NEWEST and not self.address.is_sqlite:
             problem = "has the tables of an older Foreshock" if revision else "has no tables yet"
-            raise StoreError(f"The store {self.address} {problem}. Run `foreshock db upgrade` on it.")
+            raise StoreSetupError(f"The store {self.address} {problem}. Run `foreshock db upgrade` on it.")
         return revision
 
     def _known_revision(self, connection: Connection) -> str | None:
         revision = schema.revision(connection)
         if revision and not schema.is_known(revision):
-            raise StoreError(
+            raise StoreSetupError(
                 f"The store {self.address} was written by a newer Foreshock (revision {revision}; this one knows "
                 f"{schema.NEWEST}), and is left as it is. Upgrade Foreshock here."
             )

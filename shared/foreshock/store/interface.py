@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
 from typing import Protocol
 
 from foreshock.config import Production
@@ -14,12 +13,6 @@ from foreshock.store.records import Build, Environment, OpenBreak, SchemaVersion
 
 class Store(Protocol):
     """Each write is whole or absent, and each wait is bounded. Any method may raise StoreError."""
-
-    @staticmethod
-    def of_project(root: Path) -> Store:
-        from foreshock.store.opening import open_store
-
-        return open_store(root)
 
     def version(self) -> str:
         """Cheap. It changes when a baseline, a consumer, a break or what a task built does, not with a run's state."""

@@ -124,6 +124,7 @@ def _with_tables_of(node: Node, other: Node) -> Node:
         parents=_union(node.parents, other.parents),
         writes=_union(node.writes, other.writes),
         creates=_union(node.creates, other.creates),
+        attributes=node.attributes | {key: value for key, value in other.attributes.items() if value},
     )
 
 

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from foreshock.store.interface import Store
-from foreshock.store.records import StoreError
+from foreshock.store.records import StoreSetupError
 
 
 def open_store(
@@ -33,7 +33,9 @@ def open_store(
     if url:
         return SqlStore(url, wait_seconds)
     if root is None:
-        raise StoreError("No store is named. Set FORESHOCK_STORE to a database's URL, or FORESHOCK_URL to a server's.")
+        raise StoreSetupError(
+            "No store is named. Set FORESHOCK_STORE to a database's URL, or FORESHOCK_URL to a server's."
+        )
     return SqlStore.under(root, wait_seconds)
 
 

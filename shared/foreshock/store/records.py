@@ -18,6 +18,10 @@ class StoreError(ForeshockError):
     """The store is damaged, locked or out of reach."""
 
 
+class StoreSetupError(StoreError):
+    """Waiting will not help: the URL is wrong, or the tables are of another version."""
+
+
 class Environment(msgspec.Struct, frozen=True):
     """A project with its target's database and schema. The target's name says whether it is production."""
 
@@ -34,6 +38,11 @@ class Environment(msgspec.Struct, frozen=True):
     @property
     def is_named(self) -> bool:
         return not (self.project or self.database or self.schema)
+
+    @property
+    def holds_outlines(self) -> bool:
+        """What is published here is dbt projects' own graphs, not consumers."""
+        return self.is_named and self.target.endswith(" outlines")
 
     @property
     def key(self) -> str:

@@ -10,6 +10,7 @@ import msgspec
 from sqlalchemy import Table, select
 from sqlalchemy.engine import Connection
 
+from foreshock.config import Production
 from foreshock.store.records import Environment, now
 
 _Item = TypeVar("_Item")
@@ -60,6 +61,11 @@ class Rows:
 
 def environment_of(row: Any) -> Environment:
     return Environment(row.project, row.database_name, row.schema_name, row.target)
+
+
+def is_production(row: Any, rule: Production) -> bool:
+    """What an environment's own runs said of it, else the rule."""
+    return rule.includes(row.target, row.schema_name) if row.is_production is None else bool(row.is_production)
 
 
 def batches(items: Iterable[_Item]) -> list[Sequence[_Item]]:

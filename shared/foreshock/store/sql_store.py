@@ -20,7 +20,7 @@ from foreshock.store import breaks, builds, consumers, retention, tables
 from foreshock.store.database import Database
 from foreshock.store.interface import Store
 from foreshock.store.records import Build, Environment, OpenBreak, SchemaVersion, StoreError, TaskRun
-from foreshock.store.rows import Rows, environment_of
+from foreshock.store.rows import Rows, environment_of, is_production
 
 _ANYWHERE = Environment.named()
 
@@ -43,9 +43,9 @@ class SqlStore(Store):
         def is_wanted(row: Any) -> bool:
             if production is None:
                 return True
-            if project is None and row.is_production is not None:
-                return bool(row.is_production)
-            return not environment_of(row).is_named and production.includes(row.target, row.schema_name)
+            if environment_of(row).is_named:
+                return False
+            return production.includes(row.target, row.schema_name) if project else is_production(row, production)
 
         table = tables.environments
         query = select(table) if project is None else select(table).where(table.c.project == project)
