@@ -140,7 +140,7 @@ def of_loaded(dag: Any, tasks: Iterable[Any] | None = None, folder: str = "") ->
     with suppress(OSError, ValueError, SyntaxError):
         from airflow.utils.file import open_maybe_zipped
 
-        with open_maybe_zipped(dag.fileloc) as file:
+        with open_maybe_zipped(dag.fileloc) as file:  # type: ignore[no-untyped-call]
             code = file.read()
     folder = folder or from_airflow("conf").get("core", "dags_folder")
     relative = str(getattr(dag, "relative_fileloc", None) or dag.fileloc)

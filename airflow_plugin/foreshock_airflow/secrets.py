@@ -14,6 +14,8 @@ _LITERAL = re.compile(r"'(?:[^']|'')*'")
 _LITERAL_OR_COMMENT = re.compile(rf'--[^\n]*|/\*.*?\*/|"[^"\n]*"|{_LITERAL.pattern}', re.DOTALL)
 # Dates, intervals and short words, which parsers and the reader of the evidence need.
 _HARMLESS = re.compile(r"'(?:\d{4}-\d\d-\d\d[\d:.+ T]*|\d{1,4} [a-zA-Z]+|[a-zA-Z_]{0,11}|.{0,4})'")
+_TABLE = re.compile(r"(\b(?:from|join|into|update|table)\s+[\w.]+)", re.IGNORECASE)
+_IN_PYTHON = re.compile(rf"""({_SECRET_WORD}["']?\s*[=:]\s*)"[^"\n]+\"""", re.IGNORECASE)
 _IN_CONNECTION_STRING = re.compile(rf"({_SECRET_WORD}=)[^\s;&']+", re.IGNORECASE)
 _IN_URL = re.compile(r"(://[^\s/:@']*:)[^\s']+(?=@)")
 
@@ -31,6 +33,10 @@ def without_credentials(sql: str) -> str:
     """
     sql = _LITERAL.sub(lambda literal: _IN_CONNECTION_STRING.sub(r"\1***", literal[0]), sql)
     return _IN_URL.sub(r"\1***", _QUOTED.sub(_unless_in_literal, sql))
+
+
+def code_without_credentials(code: str) -> str:
+    return _IN_PYTHON.sub(r'\1"***"', without_credentials(code))
 
 
 def _unless_in_literal(found: re.Match[str]) -> str:
@@ -52,7 +58,9 @@ def described(error: BaseException) -> str:
 def scrubbed_sql(sql: str) -> str:
     """For SQL that a run has rendered or built. Its strings may hold any value, so most are emptied."""
     sql = _LITERAL_OR_COMMENT.sub(lambda found: _emptied(found[0]), sql)
-    return scrubbed(sql)
+    # Tables stay, though a careless password is often the name of a schema.
+    pieces = _TABLE.split(sql) if scrubbed(sql) != sql else [sql]
+    return "".join(each if place % 2 else scrubbed(each) for place, each in enumerate(pieces))
 
 
 def _emptied(text: str) -> str:

@@ -55,7 +55,8 @@ def _folders() -> list[Path]:
         return [Path(from_airflow("conf").get("core", "dags_folder"))]
     from airflow.dag_processing.bundles.manager import DagBundlesManager
 
-    bundles = [each for each in DagBundlesManager().get_all_dag_bundles() if "example_dags" not in each.name]
+    manager = DagBundlesManager()  # type: ignore[no-untyped-call]
+    bundles = [each for each in manager.get_all_dag_bundles() if "example_dags" not in each.name]
     for bundle in bundles:
         bundle.initialize()
     return [Path(bundle.path) for bundle in bundles]

@@ -16,7 +16,7 @@ from foreshock.sql import Scopes
 from foreshock_airflow.connections import Warehouse, Warehouses, first_schema
 from foreshock_airflow.operators import Shape, runs_dbt, shape_of, table_of_asset, value_at
 from foreshock_airflow.outline import DagOutline, TaskOutline, of_loaded
-from foreshock_airflow.secrets import without_credentials
+from foreshock_airflow.secrets import code_without_credentials, without_credentials
 from foreshock_airflow.sources import Sources, is_file_name
 from foreshock_airflow.statements import logic_of, written_sql
 from foreshock_airflow.templates import (
@@ -34,6 +34,7 @@ _RUN = "let the task run once"
 CUT = Doubt("Airflow's metadata holds only the start of its SQL", _SYNC)
 _INLET = Doubt("it declares the table as an inlet, which names no columns", "let it run once, if it uses a SQL hook")
 _COPIED = Doubt("it copies the whole table, and what reads the copy is not known", "check the copy's readers by hand")
+WHOLE_TABLE_DOUBTS = (_INLET, _COPIED)
 _DEFAULT_OWNER = "airflow"
 _NO_WAREHOUSE = ("aws_", "slack_", "dest", "wasb_", "sftp_")
 
@@ -106,7 +107,7 @@ class DagReader:
 
     def placed(self, node: Node, statements: list[str]) -> Node:
         place = self._sources.place(node.attributes["task_id"], statements)
-        text = without_credentials(place.text.removeprefix("\ufeff"))
+        text = code_without_credentials(place.text.removeprefix("\ufeff"))
         return replace(node, file=place.file, first_line=place.first_line, source_code=text or "\n")
 
     def _fields(self, task: TaskOutline, shape: Shape, expansion: Mapping[str, Any]) -> dict[str, Any]:

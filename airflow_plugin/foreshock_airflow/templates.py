@@ -86,10 +86,10 @@ def _unknown_type(printed: list[tuple[str, ...]]) -> type[Undefined]:
                 raise AttributeError(name)
             return self._then(name)
 
-        def __getitem__(self, key: object) -> Any:  # type: ignore[override]
+        def __getitem__(self, key: object) -> Any:
             return self._then(key)
 
-        def __call__(self, *args: Any, **_: Any) -> Any:  # type: ignore[override]
+        def __call__(self, *args: Any, **_: Any) -> Any:
             name = str(self._undefined_name)
             is_lookup = args and name.endswith("\0get")
             return Unknown(name=name.removesuffix("\0get"))._then(args[0]) if is_lookup else self._then("()")

@@ -1,0 +1,1 @@
+"""The sides of measurements that run inside Airflow."""

@@ -1,0 +1,54 @@
+"""Runs a task as a worker does: Airflow's supervisor forks, loads the DAG, runs the task and waits for it to end."""
+
+import sys
+import time
+from uuid import uuid4
+
+from airflow.listeners.listener import get_listener_manager
+from airflow.models.serialized_dag import SerializedDagModel
+from airflow.sdk.api.datamodels._generated import BundleInfo, TaskInstance
+from airflow.sdk.execution_time.supervisor import InProcessTestSupervisor, supervise_task
+from airflow.utils.session import create_session
+from airflow.utils.state import DagRunState
+from airflow.utils.types import DagRunTriggeredByType, DagRunType
+from pendulum import now
+
+from airflow import plugins_manager
+from bench.in_airflow.dags import BUNDLE, serialize
+
+
+def start():
+    """Gives the seconds that Foreshock's plugin took to load."""
+    assert "foreshock_airflow.plugin" not in sys.modules
+    began = time.perf_counter()
+    from foreshock_airflow.plugin import ForeshockPlugin
+
+    ForeshockPlugin()
+    seconds = time.perf_counter() - began
+    plugins_manager.ensure_plugins_loaded()
+    get_listener_manager()
+    serialize()
+    return seconds
+
+
+def run_task():
+    with create_session() as session:
+        run = SerializedDagModel.get_dag("trivial", session=session).create_dagrun(
+            run_id=str(uuid4()),
+            run_after=now(),
+            run_type=DagRunType.MANUAL,
+            triggered_by=DagRunTriggeredByType.TEST,
+            state=DagRunState.RUNNING,
+            session=session,
+        )
+        [instance] = run.get_task_instances(session=session)
+        instance.state, instance.try_number = "queued", 1
+        given = TaskInstance.model_validate(instance, from_attributes=True)
+    client = InProcessTestSupervisor._api_client()
+    began = time.perf_counter()
+    bundle = BundleInfo(name=BUNDLE)
+    code = supervise_task(ti=given, bundle_info=bundle, dag_rel_path="trivial.py", token="", client=client)
+    seconds = time.perf_counter() - began
+    with create_session() as session:
+        assert (code, run.get_task_instances(session=session)[0].state) == (0, "success")
+    return {"seconds": seconds, "run_id": given.run_id}
