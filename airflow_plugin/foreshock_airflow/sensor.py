@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from foreshock_airflow.compat import AIRFLOW_3
 from foreshock_airflow.sensor_compat import BaseSensorOperator, PokeReturnValue, conf, exceptions
 from foreshock_airflow.sensor_link import ForeshockLink
 from foreshock_airflow.sensor_options import CHECK_SECONDS, DBT_SECONDS, check_form, one_of, threshold
@@ -37,7 +38,7 @@ class ImpactSensor(BaseSensorOperator):
         *("project_dir", "select", "exclude", "table", "column", "to", "conn_id"),
         *("dbt_executable", "target", "profiles_dir", "dbt_vars", "env"),
     )
-    operator_extra_links = (ForeshockLink(),)
+    operator_extra_links = (ForeshockLink(),) if AIRFLOW_3 else ()  # Airflow 2 has no Foreshock tab.
     ui_color = "#fde7d3"
 
     def __init__(
@@ -90,13 +91,16 @@ class ImpactSensor(BaseSensorOperator):
         if not self.deferrable:
             return super().execute(context)
         try:
-            return self.execute_complete(context, deadline=time.time() + self.timeout)
+            return self._check_or_defer(context, time.time() + self.timeout, 0)
         except exceptions.AirflowException as error:
             if self.soft_fail or self.never_fail:
                 raise exceptions.AirflowSkipException(str(error)) from error
             raise
 
-    def execute_complete(self, context: Context, event: object = None, *, deadline: float, checks: int = 0) -> Any:
+    def execute_complete(self, context: Context, event: Mapping[str, Any]) -> Any:
+        return self._check_or_defer(context, event["deadline"], event["checks"])
+
+    def _check_or_defer(self, context: Context, deadline: float, checks: int) -> Any:
         """Each check runs on a worker, which has the DAG's code and dbt. The triggerer only waits between them."""
         from foreshock_airflow.trigger import RecheckTrigger
 
@@ -108,11 +112,8 @@ class ImpactSensor(BaseSensorOperator):
             raise exceptions.AirflowSensorTimeout(f"The sensor was still shut after its timeout of {self.timeout:g} s.")
         pause = self.poke_interval * (2 ** min(checks, 20) if self.exponential_backoff else 1)
         pause = min(pause, self.max_wait.total_seconds()) if self.max_wait else pause
-        return self.defer(
-            trigger=RecheckTrigger(at=min(time.time() + pause, deadline)),
-            method_name="execute_complete",
-            kwargs={"deadline": deadline, "checks": checks + 1},
-        )
+        trigger = RecheckTrigger(at=min(time.time() + pause, deadline), deadline=deadline, checks=checks + 1)
+        return self.defer(trigger=trigger, method_name="execute_complete")
 
     def _check(self, context: Context) -> Finding:
         if self.select is not None:

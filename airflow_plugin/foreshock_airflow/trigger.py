@@ -13,13 +13,15 @@ from airflow.triggers.base import BaseTrigger, TriggerEvent
 class RecheckTrigger(BaseTrigger):
     """Fires at a Unix time. It gives no verdict: only a check on a worker opens the sensor."""
 
-    def __init__(self, at: float) -> None:
+    def __init__(self, at: float, deadline: float, checks: int) -> None:
         super().__init__()
         self.at = at
+        # In the event, since `airflow dags test` drops a deferral's own arguments.
+        self.progress = {"deadline": deadline, "checks": checks}
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        return "foreshock_airflow.trigger.RecheckTrigger", {"at": self.at}
+        return "foreshock_airflow.trigger.RecheckTrigger", {"at": self.at, **self.progress}
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         await asyncio.sleep(max(0.0, self.at - time.time()))
-        yield TriggerEvent({"at": self.at})
+        yield TriggerEvent(self.progress)

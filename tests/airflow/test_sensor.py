@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+from msgspec.structs import replace
 
 from foreshock.estate import Column, Node, Query
 from foreshock.models import Evidence, Verdict
@@ -16,6 +17,8 @@ from foreshock.store import Environment, TaskRun, open_store
 from foreshock_airflow.checks.finding import described
 from foreshock_airflow.sensor import ImpactSensor
 from foreshock_airflow.sensor_compat import exceptions
+from foreshock_airflow.sensor_link import ForeshockLink
+from foreshock_airflow.tasks import nodes_of
 
 try:
     from airflow.providers.standard.operators.bash import BashOperator
@@ -190,6 +193,34 @@ def test_the_hooks_break_is_closed_only_with_proof(warehouse, store):
     assert not store.open_breaks(DBT)
 
 
+def test_a_python_task_is_checked_by_the_sql_that_it_last_sent(warehouse, store):
+    sensor = sensor_over(conn_id="warehouse")
+    BashOperator(task_id="t0", bash_command="true", dag=sensor.dag)
+    published = nodes_of(sensor.dag)
+    store.publish(AIRFLOW, "airflow.report", published)
+
+    def after_sending(sql, table):
+        seen = replace(published[1], dialect="postgres", queries=(Query(sql),), parents=(table,))
+        store.report_run(AIRFLOW, TaskRun(node_id=TASK, run_id=sql, state="success", node=seen))
+        return poke(sensor).status
+
+    assert after_sending("select status from prod.orders", "prod.orders") == "safe"
+    assert after_sending("select gone from prod.orders", "prod.orders") == "held"
+    daily = f"prod.staging_{6 * 7}"
+    assert after_sending(f"select id from {daily}", daily) == "warned"
+
+
+def test_sql_files_get_the_runs_parameters(warehouse, tmp_path):
+    (tmp_path / "load.sql").write_bytes(b"\xef\xbb\xbfSELECT id,\r\n  {{ params.column }}\r\nFROM PROD.ORDERS\r\n")
+    with DAG("report", schedule=None, template_searchpath=str(tmp_path), params={"column": "status"}):
+        sensor = ImpactSensor(task_id="inputs_ok")
+        SQLExecuteQueryOperator(task_id="t0", conn_id="warehouse", sql="load.sql")
+    assert poke(sensor).status == "safe"
+    pushed = {}
+    assert not sensor.poke(context_of(sensor, pushed) | {"dag_run": SimpleNamespace(conf={"column": "gone"})})
+    assert "`gone`" in pushed["reason"] and "load.sql:2" in pushed["reason"]
+
+
 def test_inlets_need_a_connection(warehouse):
     def sensor(table, **options):
         made = sensor_over(**options)
@@ -208,6 +239,13 @@ def test_it_fails_when_it_cannot_ever_check(warehouse):
         poke(sensor_over())
     with pytest.raises(exceptions.AirflowFailException, match="`unknown`"):
         poke(sensor_over("select id from prod.orders", conn="unknown", on_break="skip"))
+
+
+def test_it_does_not_wait_for_a_store_that_is_not_set_up(warehouse, monkeypatch):
+    for url, words in ((warehouse.url, "db upgrade"), ("nonsense", r"\[foreshock\]")):
+        monkeypatch.setenv("AIRFLOW__FORESHOCK__STORE", url)
+        with pytest.raises(exceptions.AirflowFailException, match=words):
+            poke(sensor_over("select id from prod.orders"))
 
 
 def test_it_waits_out_a_warehouse_that_is_down(warehouse, monkeypatch):
@@ -239,12 +277,13 @@ def test_deferring_keeps_one_deadline(warehouse):
     context = context_of(sensor, {})
     with pytest.raises(exceptions.TaskDeferred) as deferred:
         sensor.execute(context)
-    deadline = deferred.value.kwargs["deadline"]
+    progress = deferred.value.trigger.progress
+    deadline = progress["deadline"]
     assert deferred.value.trigger.at == deadline == pytest.approx(datetime.now(timezone.utc).timestamp() + 100, abs=30)
     with pytest.raises(exceptions.AirflowSensorTimeout):
-        sensor.execute_complete(context, deadline=0)
+        sensor.execute_complete(context, {**progress, "deadline": 0})
     warehouse.run("alter table prod.orders add gone int")
-    assert sensor.execute_complete(context, **deferred.value.kwargs)["status"] == "safe"
+    assert sensor.execute_complete(context, progress)["status"] == "safe"
 
 
 @pytest.mark.parametrize(
@@ -265,7 +304,7 @@ def test_mistakes_show_when_the_dag_is_parsed(options, words):
 def test_defaults_and_link():
     sensor = sensor_over()
     assert (sensor.mode, sensor.timeout, sensor.on_break) == ("reschedule", 6 * 3600, "wait")
-    link = sensor.operator_extra_links[0].get_link(sensor, ti_key=SimpleNamespace(dag_id="a&b"))
+    link = ForeshockLink().get_link(sensor, ti_key=SimpleNamespace(dag_id="a&b"))
     assert link.endswith("/foreshock/?dag=a%26b")
 
 

@@ -50,7 +50,8 @@ with DAG("gates", schedule=None, default_args={"owner": "finance"}):
     Sql(task_id="gated_fine", conn_id="lite", sql="select id from orders", pre_execute=lambda _: (HERE / "own").touch())
     Sql(task_id="gated_skip", conn_id="lite", sql="select {{ 'gone' }} from orders")
     Sql(task_id="gated_fail", conn_id="lite", sql="select gone from orders")
-    Sql.partial(task_id="gated_skip_mapped", conn_id="lite").expand(sql=["select id from orders", "select x from orders"])
+    mapped = Sql.partial(task_id="gated_skip_mapped", conn_id="lite")
+    mapped.expand(sql=[f"select {c} from orders" for c in ("id", "x")])
 """
 
 RUN = """

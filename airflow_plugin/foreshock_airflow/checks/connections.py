@@ -39,6 +39,15 @@ class Connections:
         return min(fitting) if len({route.conn_id for route in fitting}) == 1 else None
 
     def hook(self, route: Route, tasks: Sequence[Node]) -> Any:
+        """The gate's connection stands in for one that cannot run SQL, such as a cloud account's."""
+        try:
+            return self._hook(route, tasks)
+        except ForeshockError as error:
+            if isinstance(error, OutOfReachError) or self._fallback in (None, "", route.conn_id):
+                raise
+        return self._hook(route._replace(conn_id=str(self._fallback)), tasks)
+
+    def _hook(self, route: Route, tasks: Sequence[Node]) -> Any:
         """An operator's own hook has its `database` and `hook_params`."""
         operators = (self._dag.task_dict.get(task.attributes.get("task_id")) for task in tasks)
         own = (op for op in operators if hasattr(op, "get_db_hook") and getattr(op, "conn_id", "") == route.conn_id)
@@ -54,7 +63,7 @@ class Connections:
         except Exception as error:
             raise ForeshockError(f"The connection `{route.conn_id}` gives no hook. {described(error)}") from None
         if not hasattr(hook, "get_records"):
-            raise ForeshockError(f"The connection `{route.conn_id}` has no SQL hook. Give it a database's conn_type.")
+            raise ForeshockError(f"The connection `{route.conn_id}` has no SQL hook. Add a conn_id= that has.")
         return hook
 
 

@@ -21,7 +21,7 @@ from foreshock.gate import Decision
 from foreshock.models import ImpactReport, Verdict
 from foreshock.policy.threshold import fails
 from foreshock_airflow.checks.finding import Finding, OutOfReachError, count
-from foreshock_airflow.checks.setup import project_root
+from foreshock_airflow.checks.setup import open_store, project_root
 from foreshock_airflow.settings import Settings
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def check_dbt_run(sensor: ImpactSensor, seconds: float) -> Finding:
         raise ForeshockError("select= needs the dbt project. Add project_dir=, or set [foreshock] dbt_project_dir.")
     if not _words(sensor.select):
         raise ForeshockError("select= is empty. Name the models, or give `fqn:*` for all of them.")
+    open_store().version()  # Tells a wrong setting from an outage, before the seconds that dbt takes.
     with tempfile.TemporaryDirectory(prefix="foreshock-") as name:
         folder = Path(name)
         with suppress(OSError):
@@ -90,8 +91,14 @@ def _run(command: list[str], root: Path, variables: dict[str, str], output: Path
         try:
             # In a session of its own, so that dbt behind a wrapper script is stopped with the script.
             process = subprocess.Popen(
-                command, cwd=root, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-            )  # fmt: skip
+                command,
+                cwd=root,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
         except OSError as error:
             raise ForeshockError(f"{command[0]} does not start ({error.strerror}). Check dbt_executable=.") from None
     try:

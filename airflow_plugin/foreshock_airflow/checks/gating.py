@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from foreshock.errors import ForeshockError
-from foreshock.store import StoreError
+from foreshock.store.records import StoreError, StoreSetupError
 from foreshock_airflow.checks.finding import Finding, OutOfReachError
 from foreshock_airflow.sensor_compat import exceptions
 
@@ -19,7 +19,7 @@ def gate(check: Callable[[], Finding], on_break: str, context: Any, log: Any, al
     try:
         finding = check()
     except ForeshockError as error:
-        finding, passing_fault = Finding.unchecked(error), may_pass(error)
+        finding, passing_fault = Finding.unchecked(error), _may_pass(error)
     (log.info if finding.status == "safe" else log.warning)("%s", finding.text())
     if always_push or finding.status != "safe":
         context["ti"].xcom_push(key=XCOM_KEY, value=finding.as_xcom())
@@ -32,5 +32,5 @@ def gate(check: Callable[[], Finding], on_break: str, context: Any, log: Any, al
     raise (exceptions.AirflowSkipException if on_break == "skip" else exceptions.AirflowFailException)(finding.reason)
 
 
-def may_pass(error: ForeshockError) -> bool:
-    return isinstance(error, (OutOfReachError, StoreError))
+def _may_pass(error: ForeshockError) -> bool:
+    return isinstance(error, (OutOfReachError, StoreError)) and not isinstance(error, StoreSetupError)

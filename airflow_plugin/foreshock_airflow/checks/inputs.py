@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from foreshock.errors import ForeshockError
-from foreshock.estate import Doubt, Node
+from foreshock.estate import Doubt, Node, TableName
 from foreshock.models import AffectedNode, Evidence, ImpactReport, Verdict
 from foreshock.sql import Scopes
 from foreshock_airflow.checks.connections import Connections, Route
@@ -18,6 +18,7 @@ from foreshock_airflow.checks.rendering import dag_nodes, task_node
 from foreshock_airflow.checks.setup import open_store
 from foreshock_airflow.checks.stored import Stored
 from foreshock_airflow.checks.warehouse import live_columns
+from foreshock_airflow.outline import of_loaded
 from foreshock_airflow.settings import Settings
 from foreshock_airflow.tasks import node_id, with_parents
 
@@ -62,6 +63,8 @@ class _Check:
         self._stored = Stored(open_store(), Settings.load().environment, [node.id for node in nodes])
         self._declaring = {node.id for node in nodes if node.queries or node.doubt}
         self._gate_id = "" if lenient else node_id(context["dag"].dag_id, context["task"].task_id)
+        self._code = of_loaded(context["dag"], []).code
+        self._from_runs: set[str] = set()
         self.tasks = [self._with_what_runs_saw(node) for node in nodes]
         self._inputs = Inputs(self.tasks, self._stored.built_tables(), scopes)
         self._connections = Connections(context["dag"], conn_id, self.tasks)
@@ -103,6 +106,7 @@ class _Check:
         if not known or not tables_of(known):
             return node
         if node.logic.startswith(known.logic):
+            self._from_runs |= {node.id} if known.queries != node.queries else set()
             return replace(known, attributes=known.attributes | node.attributes)
         return replace(with_parents(node, tables_of(known)), doubt=node.doubt or _CHANGED)
 
@@ -115,10 +119,16 @@ class _Check:
         self._tables_read += len(columns)
         world = self._inputs.world(tasks, columns)
         for task in tasks:
-            if faults := self._inputs.faults(world, task, columns):
+            missing = self._inputs.missing(task, columns)
+            gone = [evidence for name, evidence in missing.items() if self._will_read(task, name)]
+            if faults := [*gone, *world.faults(task.id)]:
                 self._found[task.id] = described(task, Verdict.BREAKS, faults)
-            elif doubts := self._inputs.doubts(world, task):
+            elif doubts := [*missing.values(), *self._inputs.doubts(world, task)]:
                 self._found[task.id] = described(task, Verdict.UNPROVEN, doubts)
+
+    def _will_read(self, task: Node, table: TableName) -> bool:
+        """An earlier run's table may have been that run's alone, as `staging_20260131` is."""
+        return task.id not in self._from_runs or table[-1] in f"{self._code}{task.source_code}".lower()
 
     def _add_open_breaks(self) -> None:
         for task in self.tasks:

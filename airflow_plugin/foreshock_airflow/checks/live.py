@@ -17,9 +17,7 @@ from foreshock.models import Evidence
 from foreshock.readers.jobs import tables_in_text
 from foreshock.sql import Scopes
 from foreshock_airflow.checks.warehouse import Columns, Wanted
-from foreshock_airflow.tasks import _COPIED, _INLET
-
-NAMING_WHOLE_TABLES = (_INLET, _COPIED)
+from foreshock_airflow.tasks import WHOLE_TABLE_DOUBTS
 
 # The engine counts neither as a write, but both leave the table other than the warehouse has it now.
 _RESHAPING = re.compile(
@@ -51,14 +49,14 @@ class Inputs:
         ]  # fmt: skip
         return World(join(tables, map(self._with_known_shapes_only, tasks)), self._scopes)
 
-    def faults(self, world: World, task: Node, columns: Columns) -> list[Evidence]:
+    def missing(self, task: Node, columns: Columns) -> dict[TableName, Evidence]:
         # A name picked out of SQL that does not parse may be no table at all.
-        is_guessed = task.queries or (task.doubt and task.doubt not in NAMING_WHOLE_TABLES)
+        is_guessed = task.queries or (task.doubt and task.doubt not in WHOLE_TABLE_DOUBTS)
         certain = self._in_sql(task) if is_guessed else dict.fromkeys(map(_name, tables_of(task)))
-        gone = (name for name in certain if columns.get(name, ()) is None and not self._written.find(name))
+        gone = [name for name in certain if columns.get(name, ()) is None and not self._written.find(name)]
         advice = "restore the table, grant this connection access to it, or stop reading it"
-        missing = [Remark(task, f"the table `{'.'.join(name)}` does not exist", advice, name[-1]) for name in gone]
-        return [*Locator("").evidence(missing), *world.faults(task.id)]
+        remarks = (Remark(task, f"the table `{'.'.join(name)}` does not exist", advice, name[-1]) for name in gone)
+        return dict(zip(gone, Locator("").evidence(remarks), strict=True))
 
     def doubts(self, world: World, task: Node) -> list[Evidence]:
         binding, explainer = world.binding(task.id), Explainer(world.estate)
