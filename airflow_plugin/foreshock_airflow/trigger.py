@@ -14,7 +14,7 @@ class RecheckTrigger(BaseTrigger):
     """Fires at a Unix time. It gives no verdict: only a check on a worker opens the sensor."""
 
     def __init__(self, at: float, deadline: float, checks: int) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.at = at
         # In the event, since `airflow dags test` drops a deferral's own arguments.
         self.progress = {"deadline": deadline, "checks": checks}
@@ -24,4 +24,4 @@ class RecheckTrigger(BaseTrigger):
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         await asyncio.sleep(max(0.0, self.at - time.time()))
-        yield TriggerEvent(self.progress)
+        yield TriggerEvent(self.progress)  # type: ignore[no-untyped-call]

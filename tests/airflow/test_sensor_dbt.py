@@ -78,6 +78,15 @@ def test_a_run_is_judged_and_nothing_is_built(project, monkeypatch):
 
 
 @pytest.mark.slow
+def test_the_command_and_full_refresh_count(project):
+    incremental = "{{ config(materialized='incremental', on_schema_change='append_new_columns') }} select 1 as id"
+    project.write({"models/orders.sql": incremental})
+    run = {"project_dir": project.root, "select": ["orders", "totals"], "dbt_command": "build", "dbt_vars": {"a": "é"}}
+    assert poke(**run).status != "held"
+    assert poke(**run, full_refresh=True).status == "held"
+
+
+@pytest.mark.slow
 def test_no_answer_is_never_a_pass(project, make_project, monkeypatch, tmp_path):
     with pytest.raises(exceptions.AirflowFailException, match="matches nothing"):
         poke(project_dir=project.root, select="ordrs")

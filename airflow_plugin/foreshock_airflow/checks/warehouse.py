@@ -57,13 +57,16 @@ def live_columns(hook: Any, conn_id: str, dialect: str, tables: Collection[Wante
         try:
             # Not the hook's own methods: they log each query, and report it as the task's lineage.
             with closing(hook.get_conn()) as connection:
-                answer.set_result(_Catalog(connection, dialect).columns(tables))
+                columns = _Catalog(connection, dialect).columns(tables)
+            answer.set_result(columns)
         except Exception as error:
             answer.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=[ask], daemon=True).start()
+    thread = threading.Thread(target=copy_context().run, args=[ask], daemon=True)
+    thread.start()
+    thread.join(seconds)  # To its very end: a driver still at work when the process exits can abort it.
     try:
-        return answer.result(seconds)
+        return answer.result(0)
     except FutureTimeoutError:
         raise OutOfReachError(f"The connection `{conn_id}` gave no columns within check_timeout={seconds:g}.") from None
     except Exception as error:
