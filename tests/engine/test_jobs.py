@@ -111,6 +111,12 @@ def test_a_task_that_names_only_tables():
     )
 
 
+def test_a_tasks_query_may_repeat_a_name():
+    world = joined(task("t", "select id + 1, total + 2 from prod.orders"))
+    assert verdicts(ask(world, "drop orders.status")) == {}
+    assert verdicts(ask(world, "logic orders.total")) == {"airflow.t": "drifts"}
+
+
 def test_another_schemas_table_is_not_ours():
     assert verdicts(ask(joined(task("t", "select status from orders")), "drop orders.status")) == {}
 

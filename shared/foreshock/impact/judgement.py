@@ -232,11 +232,16 @@ class Judge:
 
 def _reworked(was: Result, now: Result) -> set[str]:
     """The columns that are worked out in another way than before."""
-    before = {output.name.lower(): output.digest for output in was.outputs}
-    changed = {out.name.lower() for out in now.outputs if before.get(out.name.lower(), out.digest) != out.digest}
+    before, after = _digests(was), _digests(now)
+    changed = {name for name, digest in after.items() if before.get(name, digest) != digest}
     # A row that is kept whole follows its table's columns, and that is told field by field.
-    changed -= {name.rpartition(".")[0] for name in before.keys() ^ {out.name.lower() for out in now.outputs}}
+    changed -= {name.rpartition(".")[0] for name in before.keys() ^ after.keys()}
     return changed | ({ROWS} if was.rows_digest != now.rows_digest else set())
+
+
+def _digests(result: Result) -> dict[str, int]:
+    """A task's query may repeat a name, as `?column?`. The first stands for all, so that the sides pair up."""
+    return {output.name.lower(): output.digest for output in reversed(result.outputs)}
 
 
 def _left_behind(case: Case, now: Result) -> set[str]:

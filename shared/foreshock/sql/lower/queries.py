@@ -12,7 +12,8 @@ from foreshock.estate import TableName
 from foreshock.sql import ir
 from foreshock.sql.dialects import Rules
 from foreshock.sql.lower.sources import Sources, table_ref
-from foreshock.sql.lower.terms import Terms, checksum, offset
+from foreshock.sql.lower.syntax import checksum, offset
+from foreshock.sql.lower.terms import Terms
 
 _FILTERS = {"where": "WHERE", "prewhere": "WHERE", "connect": "CONNECT BY", "having": "HAVING", "qualify": "QUALIFY"}
 _SORTS = ("order", "sort", "cluster", "distribute")

@@ -10,7 +10,8 @@ from sqlglot import exp
 from foreshock.estate import split_name, table_name
 from foreshock.sql import ir
 from foreshock.sql.dialects import Rules
-from foreshock.sql.lower.terms import Terms, checksum, offset
+from foreshock.sql.lower.syntax import checksum, offset
+from foreshock.sql.lower.terms import Terms
 
 _FLATTEN = "seq key path index value this"
 _FUNCTION_COLUMNS = {

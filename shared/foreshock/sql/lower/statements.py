@@ -11,7 +11,8 @@ from sqlglot import exp
 from foreshock.sql import ir
 from foreshock.sql.lower.queries import Queries, UnsupportedError, everything_from
 from foreshock.sql.lower.sources import Sources, table_ref
-from foreshock.sql.lower.terms import Terms, offset
+from foreshock.sql.lower.syntax import offset
+from foreshock.sql.lower.terms import Terms
 
 _READ_NO_COLUMNS = (
     *(exp.Transaction, exp.Commit, exp.Rollback, exp.Use, exp.Set, exp.Drop, exp.Pragma, exp.Semicolon, exp.Show),

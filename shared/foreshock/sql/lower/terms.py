@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from zlib import crc32
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import exp
 
 from foreshock.sql import ir
 from foreshock.sql.dialects import Rules
+from foreshock.sql.lower.implicit_names import implicit_name
 from foreshock.sql.lower.needs import COMPARISONS, NEEDY, need_of
+from foreshock.sql.lower.syntax import checksum, describe, offset
 
 _SAME_TYPE = (
     *(exp.AnyValue, exp.First, exp.Last, exp.FirstValue, exp.LastValue, exp.NthValue, exp.Lag, exp.Lead),
@@ -39,15 +41,6 @@ def _role_of(cls: type) -> int:
         if issubclass(cls, classes):
             return _ROLES.setdefault(cls, role)
     return _ROLES.setdefault(cls, _PLAIN)
-
-
-def checksum(*words: object) -> int:
-    return crc32("\0".join(map(str, words)).encode(errors="replace"))
-
-
-def offset(node: exp.Expr) -> int:
-    """Where the first token of `node` that knows its place begins, or 0."""
-    return next((int(part.meta["start"]) for part in node.walk(bfs=False) if "start" in part.meta), 0)
 
 
 class Terms:
@@ -91,7 +84,7 @@ class Terms:
         if each or isinstance(term, ir.Ref | ir.Star):
             return [ir.Item(term, "", False, self._kind, each)]
         spreads = self._kind == "rows" and self._rules.parser != "postgres"
-        return [ir.Item(term, self._implicit_name(value), False, "columns" if spreads else self._kind)]
+        return [ir.Item(term, implicit_name(value, self._rules), False, "columns" if spreads else self._kind)]
 
     def term(self, node: exp.Expr) -> ir.Term:
         while type(node) is exp.Paren:
@@ -129,7 +122,7 @@ class Terms:
             elif role == _PAREN:
                 stack.append(node.this)
             elif role == _PLAIN or not self._special(role, node, form, parts):
-                _describe(node, form, stack)
+                describe(node, form, stack)
 
     def _special(self, role: int, node: exp.Expr, form: list[str], parts: list[ir.Term]) -> bool:
         """Whether it took care of the node and all below it."""
@@ -145,7 +138,7 @@ class Terms:
         elif role in (_AGGREGATE, _WINDOW, _SET, _BINDER):
             outer = self._enter(node)
             below = self._named_windows(node)
-            _describe(node, form, below)
+            describe(node, form, below)
             self._walk(below, form, parts)
             parts += self._json_operand(node)
             self._within, self._variables = outer
@@ -257,7 +250,7 @@ class Terms:
         outer = self._enter(node)
         value = self.term(node.this)
         form, others = list[str](), self._named_windows(node)
-        _describe(node, form, others)
+        describe(node, form, others)
         rest = self.call([other for other in others if other is not node.this], form)
         self._within, self._variables = outer
         return ir.Carry(rest.form, value, rest.parts, isinstance(node, _SAME_TYPE))
@@ -308,44 +301,6 @@ class Terms:
             return star
         self._each.append(star)
         return ir.Call(0)
-
-    def _implicit_name(self, node: exp.Expr) -> str:
-        """What the warehouse calls an expression that has no alias."""
-        if self._rules.parser in ("postgres", "redshift"):
-            while isinstance(node, exp.Cast | exp.Paren | exp.Window | exp.Filter | exp.WithinGroup | exp.Bracket):
-                node = node.this
-            if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select):
-                return next(iter(node.this.named_selects), "?column?").lower()
-            if isinstance(node, exp.Func) and not isinstance(node, exp.Binary):
-                return re.split(r"[ (]", self._text(node), maxsplit=1)[0].lower()
-        if isinstance(node, exp.Column | exp.Dot) and node.name:
-            return self.stored(node.expression if isinstance(node, exp.Dot) else node.this)
-        if self._rules.parser in ("postgres", "redshift"):
-            return "?column?"
-        return self._rules.stored(self._text(node))
-
-    def _text(self, node: exp.Expr) -> str:
-        """It only names a column, so what the generator cannot write is no reason to give up the query."""
-        try:
-            return node.sql(self._rules.parser, comments=False, unsupported_level=ErrorLevel.IGNORE)
-        except ValueError:
-            return node.key
-
-
-def _describe(node: exp.Expr, form: list[str], below: list[exp.Expr]) -> None:
-    """Adds the node's own words to `form`, and its children to `below`."""
-    form.append(node.key)
-    for name, value in node.args.items():
-        if value is None or value is False:
-            continue
-        if isinstance(value, exp.Expr):
-            below.append(value)
-            form.append(name)
-        elif type(value) is list:
-            below += [child for child in value if isinstance(child, exp.Expr)]
-            form.append(str(len(value)))
-        else:
-            form.append(name if value is True else str(value))
 
 
 def _is_windowed(node: exp.Expr) -> bool:
