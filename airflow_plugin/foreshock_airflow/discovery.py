@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from foreshock.cache import Cache, digest
 from foreshock.estate import Node
 from foreshock.sql import Scopes
-from foreshock.store import Environment, Store
+from foreshock.store import Environment, Store, TaskRun
 from foreshock_airflow.crossings import Crossings, Ends, ends_of
 from foreshock_airflow.metadata import Listing, Metadata
 from foreshock_airflow.outline import DagOutline, of_serialized
@@ -23,7 +24,11 @@ from foreshock_airflow.publishing import (
     with_earlier,
 )
 from foreshock_airflow.secrets import described
-from foreshock_airflow.tasks import CUT, DagReader, Lookups, producer_of
+from foreshock_airflow.statements import short_digest
+from foreshock_airflow.tasks import CUT, DagReader, Lookups, node_id, producer_of
+
+_FIRST_LOOK_BACK = timedelta(days=1)
+_CLOCK_SKEW = timedelta(minutes=1)
 
 
 @dataclass
@@ -43,6 +48,9 @@ class Discovery:
         self._cache = Cache(cache_root)
         self._metadata = Metadata()
         self._ends: dict[str, tuple[str, Ends]] = {}
+        self._code: dict[str, tuple[str, datetime]] = {}
+        """The version of each DAG's file, and when it was first seen."""
+        self._reported_until = datetime.now(timezone.utc) - _FIRST_LOOK_BACK
         self._earlier: dict[str, Node] | None = None
 
     def run(self) -> Outcome:
@@ -64,6 +72,7 @@ class Discovery:
         finally:
             self._cache.save()
         self._remove(listing, versions, outcome)
+        self._report_successes()
         outcome.unchanged = len(listing.hashes) - len(outcome.published) - len(outcome.failed)
         return outcome
 
@@ -72,6 +81,8 @@ class Discovery:
         self._ends = {dag_id: each for dag_id, each in self._ends.items() if dag_id in kept}
         changed = [each for each, mark in listing.hashes.items() if self._ends.get(each, ("",))[0] != mark]
         for dag in self._outlines(changed, outcome):
+            if self._code.get(dag.dag_id, ("",))[0] != (version := short_digest(dag.code)):
+                self._code[dag.dag_id] = version, datetime.now(timezone.utc)
             self._ends[dag.dag_id] = listing.hashes[dag.dag_id], ends_of(dag)
         outcome.failed |= {
             each: "it changed while it was read" for each in changed if each not in self._ends
@@ -107,6 +118,22 @@ class Discovery:
             ]
         self._store.publish(self._environment, producer_of(dag.dag_id), nodes, str(version))
         outcome.published.append(dag.dag_id)
+
+    def _report_successes(self) -> None:
+        """Those of tasks that ran no SQL, which the listener leaves to us."""
+        began = datetime.now(timezone.utc)
+        rows = {node_id(row.dag_id, row.task_id): row for row in self._metadata.successes(self._reported_until)}
+        known = self._store.latest_runs(self._environment, list(rows)) if rows else {}
+        for each, row in rows.items():
+            last = known.get(each)
+            if last and (last.at > row.end_date or (last.run_id, last.state) == (row.run_id, "success")):
+                continue
+            # A run from before the file's last change did not run this code, and says nothing of it.
+            is_current = row.end_date > self._code.get(row.dag_id, ("", began))[1]
+            version = self._code[row.dag_id][0] if is_current else last.version if last else ""
+            facts = {"run_id": row.run_id, "at": row.end_date, "attempt": row.try_number, "version": version}
+            self._store.report_run(self._environment, TaskRun(node_id=each, state="success", **facts))
+        self._reported_until = began - _CLOCK_SKEW
 
     def _published(self) -> dict[str, Node]:
         if self._earlier is None:

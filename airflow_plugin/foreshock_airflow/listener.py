@@ -7,10 +7,12 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from airflow.listeners import hookimpl
 
+from foreshock_airflow import runs
 from foreshock_airflow.compat import AIRFLOW_3, VERSION, from_airflow
 from foreshock_airflow.settings import Settings
 
@@ -85,11 +87,7 @@ def _mask(variables: dict[str, str]) -> None:
 def _report(task_instance: Any, state: str) -> None:
     settings = Settings.load()
     seconds = settings.listener_timeout
-
-    def send() -> None:
-        from foreshock_airflow.runs import report
-
-        report(settings, task_instance, state)
+    send = partial(runs.report, settings, task_instance, state)
 
     # The scheduler and the API server report too, and live on: a store that hangs must not pile threads up in them.
     _reporting[:] = [thread for thread in _reporting if thread.is_alive()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ _BATCH = 100
 _Dag: Any = import_module("airflow.models.dag").DagModel
 _Serialized: Any = import_module("airflow.models.serialized_dag").SerializedDagModel
 _Code: Any = import_module("airflow.models.dagcode").DagCode
+_Run: Any = import_module("airflow.models.taskinstance").TaskInstance
 _ImportError: Any = import_module("airflow.models.errors").ParseImportError
 
 
@@ -58,6 +60,13 @@ class Metadata:
             with create_session() as session:
                 found = [(row.dag_id, row.data, text or "") for row, text in session.execute(query).unique()]
             yield from found
+
+    def successes(self, since: datetime) -> list[Any]:
+        """The last of each task: its dag_id, task_id, run_id, try_number and end_date."""
+        query = select(*(getattr(_Run, name) for name in ("dag_id", "task_id", "run_id", "try_number", "end_date")))
+        query = query.where(_Run.state == "success", _Run.end_date > since).order_by(_Run.end_date)
+        with create_session() as session:
+            return list({(row.dag_id, row.task_id): row for row in session.execute(query)}.values())
 
     def warehouses(self) -> tuple[Warehouses, str]:
         """With a digest that changes when a connection in the database or the environment leads somewhere else."""

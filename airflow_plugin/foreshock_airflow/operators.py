@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from foreshock.estate.names import TableName, split_name, table_name
 from foreshock_airflow.outline import TaskOutline
+
+if TYPE_CHECKING:
+    from foreshock.estate.names import TableName
 
 
 class Shape(NamedTuple):
@@ -104,6 +106,8 @@ def table_of_asset(uri: str) -> TableName:
     >>> table_of_asset("postgres://host:5432/shop/mart/orders"), table_of_asset("bigquery://shop/mart/orders")
     (('shop', 'mart', 'orders'), ('shop', 'mart', 'orders'))
     """
+    from foreshock.estate.names import split_name, table_name  # Every task loads this module, and few need them.
+
     try:
         address = urlsplit(uri)
     except ValueError:

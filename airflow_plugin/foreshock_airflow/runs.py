@@ -3,29 +3,36 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from foreshock.store import TaskRun
 from foreshock_airflow.compat import from_airflow
+from foreshock_airflow.operators import runs_dbt, shape_of, value_at
+from foreshock_airflow.outline import loaded_task
 from foreshock_airflow.settings import Settings
+
+if TYPE_CHECKING:
+    from foreshock.store import TaskRun
 
 _BUILDING = ("DbtRunMixin", "DbtBuildMixin", "DbtSeedMixin", "DbtSnapshotMixin")
 _reported: dict[int, object] = {}
 
 
 def report(settings: Settings, task_instance: Any, state: str) -> None:
-    run = run_of(task_instance, state)
+    # The scheduler and the API server report a task that died or was marked, and have at most a serialized copy of it.
+    task = getattr(task_instance, "task", None) if _is_running_here(task_instance) else None
+    sent = _sent_sql() if task else []
+    if task and state == "success" and not sent and _is_plain(task) and settings.discovery_interval:
+        return  # Opening the store would cost a short task much. Discovery reads this state from Airflow's metadata.
+    run = run_of(task_instance, state, task, sent)
     settings.open_store(wait_seconds=settings.listener_timeout).report_run(settings.environment, run)
 
 
-def run_of(task_instance: Any, state: str) -> TaskRun:
+def run_of(task_instance: Any, state: str, task: Any, sent: list[tuple[Any, str]]) -> TaskRun:
+    from foreshock.store import TaskRun
     from foreshock_airflow.observing import observed
     from foreshock_airflow.tasks import node_id
 
-    task = getattr(task_instance, "task", None)
-    # The scheduler and the API server report a task that died or was marked, and have at most a serialized copy of it.
-    is_own = task is not None and _is_running_here(task_instance)
-    version, node = observed(task, _sent_sql()) if is_own else ("", None)
+    version, node = observed(task, sent) if task else ("", None)
     return TaskRun(
         node_id=node_id(task_instance.dag_id, task_instance.task_id),
         run_id=task_instance.run_id,
@@ -35,6 +42,11 @@ def run_of(task_instance: Any, state: str) -> TaskRun:
         node=node,
         built=_built_by_cosmos(task) if state == "success" else (),
     )
+
+
+def _is_plain(task: Any) -> bool:
+    outline = loaded_task(task)
+    return not (runs_dbt(outline) or any(value_at(outline.fields, path) for path in shape_of(outline).sql))
 
 
 def _is_running_here(task_instance: Any) -> bool:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from foreshock.cache import state_folder
 from foreshock_airflow.compat import from_airflow
 from foreshock_airflow.provider import SECTION
 
@@ -100,8 +101,6 @@ class Settings:
         return found | {"FORESHOCK_URL": "", "FORESHOCK_STORE": self.store or self._own_store()}
 
     def _own_store(self) -> str:
-        from foreshock.cache import state_folder
-
         return f"sqlite:///{state_folder(self.home) / 'store.db'}"
 
 

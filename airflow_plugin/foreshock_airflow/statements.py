@@ -53,4 +53,8 @@ def logic_of(dag: DagOutline, task: TaskOutline, sources: Sources) -> str:
             parts += [first[:_HEAD], "\0".join(written.statements)]
         elif len(first) >= _HEAD and not first.startswith(("[", "{'")):
             parts.append(first[:_HEAD])
-    return "".join(digest(part)[:_DIGITS] for part in parts)
+    return "".join(map(short_digest, parts))
+
+
+def short_digest(text: str) -> str:
+    return digest(text)[:_DIGITS]

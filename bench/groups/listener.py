@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from bench.airflow import airflow_home, script
@@ -29,18 +28,14 @@ def measure(bench: Bench) -> Iterator[Figure]:
     with script("working", envs[0]) as without, script("working", envs[1]) as within:
         without("start")
         yield Figure("loading the plugin", 1000 * within("start"), " ms", 100, "with the listener")
-        turns: dict[str, Callable[[], Cost]] = {
-            "without": partial(_run, without, None),
-            "within": partial(_run, within, listening),
-        }
-        interleave(1, turns)  # Creates the store.
-        theirs, ours = (cost.seconds for cost in interleave(4 * bench.repeats, turns).values())
+        turns: dict[str, Callable[[], Cost]] = {"without": partial(_run, without), "within": partial(_run, within)}
+        interleave(1, turns)  # The first run starts Airflow's execution API.
+        theirs, ours = (cost.seconds for cost in interleave(6 * bench.repeats, turns).values())
+        within("discover")
+    if not open_store(listening).latest_runs(Environment.named()):
+        raise BenchError("the task's run did not reach the store")
     yield Figure("listener, trivial task", 100 * (ours / theirs - 1), "%", 5, f"{ours:.3f} s against {theirs:.3f} s")
 
 
-def _run(call: Callable[..., Any], home: Path | None) -> Cost:
-    result = call("run_task")
-    reported = open_store(home).latest_runs(Environment.named()).values() if home else ()
-    if home and result["run_id"] not in [run.run_id for run in reported]:
-        raise BenchError("the listener did not report the run")
-    return Cost(result["seconds"], 0, 0)
+def _run(call: Callable[..., Any]) -> Cost:
+    return Cost(call("run_task"), 0, 0)

@@ -7,7 +7,7 @@ from uuid import uuid4
 from airflow.listeners.listener import get_listener_manager
 from airflow.models.serialized_dag import SerializedDagModel
 from airflow.sdk.api.datamodels._generated import BundleInfo, TaskInstance
-from airflow.sdk.execution_time.supervisor import InProcessTestSupervisor, supervise_task
+from airflow.sdk.execution_time.supervisor import InProcessTestSupervisor, WatchedSubprocess, supervise_task
 from airflow.utils.session import create_session
 from airflow.utils.state import DagRunState
 from airflow.utils.types import DagRunTriggeredByType, DagRunType
@@ -15,6 +15,19 @@ from pendulum import now
 
 from airflow import plugins_manager
 from bench.in_airflow.dags import BUNDLE, serialize
+
+_service = WatchedSubprocess._service_subprocess
+
+
+def _service_promptly(self, max_wait_time, **options):
+    """If a task's sockets close just before it exits, the supervisor idles for 5 seconds, which hides our cost."""
+    if self._open_sockets:
+        return _service(self, max_wait_time, **options)
+    time.sleep(0.001)
+    return self._check_subprocess_exit()
+
+
+WatchedSubprocess._service_subprocess = _service_promptly
 
 
 def start():
@@ -29,6 +42,13 @@ def start():
     get_listener_manager()
     serialize()
     return seconds
+
+
+def discover():
+    from foreshock_airflow.discovery import Discovery
+    from foreshock_airflow.settings import Settings
+
+    Discovery(Settings.load().open_store(), Settings.load().environment).run()
 
 
 def run_task():
@@ -51,4 +71,4 @@ def run_task():
     seconds = time.perf_counter() - began
     with create_session() as session:
         assert (code, run.get_task_instances(session=session)[0].state) == (0, "success")
-    return {"seconds": seconds, "run_id": given.run_id}
+    return seconds

@@ -118,7 +118,7 @@ CASES = {
     "included": ("""sql="{% include 'sql/q.sql' %}" """, "breaks"),
     "params": ('sql="select {{ params.c }} from {{ params.mart }}.orders", params={"c": "status"}', "breaks"),
     "default": ("""sql="select {{ params.c | default('id') }} from mart.orders" """, None),
-    "dates": ("""sql="select id, '{{ macros.ds_add(ds, 1) }}', {{ logical_date.year }} from mart.orders" """, None),
+    "dates": ("""sql="select id, '{{ macros.ds_add(ds, 1) }}' d, {{ logical_date.year }} y from mart.orders" """, None),
     "variable": ('sql="select status from {{ var.value.mart }}.orders"', "breaks"),
     "in_a_string": ("""sql="select id, '{{ var.value.partner }}{{ conn.shop.password }}' from mart.orders" """, None),
     "secret_name": ('sql="select {{ var.value.api_secret }} from mart.orders"', "unproven"),
@@ -158,7 +158,7 @@ def test_what_each_kind_of_task_reads(airflow, way, tmp_path):
     found = {name.removeprefix("airflow.d."): verdict for name, verdict in verdicts(report).items()}
     expected = {name: verdict for name, (_, verdict) in (CASES | OTHERS).items() if verdict}
     assert {name: verdict for name, verdict in found.items() if "." not in name} == expected
-    places = {node.name: (node.evidence[0].file, node.evidence[0].line) for node in report.affected_nodes}
+    places = {node.name: (node.evidence[0].file, node.evidence[0].line) for node in report.report().affected_nodes}
     assert (places["d.inline"], places["d.file"]) == (("d.py", 11), ("sql/q.sql", 2))
     assert (nodes["d.inline"].owner, nodes["d.inline"].tags) == ("finance", ("money",))
     assert nodes["d.transfer"].writes == ("lake.raw.copy",)

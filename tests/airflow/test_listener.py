@@ -34,6 +34,11 @@ with DAG("d", start_date=datetime.datetime(2020, 1, 1), schedule=None):
     bash = BashOperator(task_id="bash", env={"OUT": __file__ + ".out"}, bash_command='echo "$FORESHOCK_STORE" > "$OUT"')
     python >> rendered >> bash >> Sql(task_id="fails", conn_id="shop", sql="select missing from orders")
 """
+DISCOVER = """
+from foreshock_airflow.discovery import Discovery
+from foreshock_airflow.settings import Settings
+Discovery(Settings.load().open_store(), Settings.load().environment).run()
+"""
 PRODUCTION = Environment.named()
 TASK = SimpleNamespace(dag_id="d", task_id="t", run_id="r", try_number=1, task=None)
 
@@ -58,6 +63,8 @@ def test_runs_add_what_only_they_know(fresh_airflow_env, monkeypatch):
     command = [Path(sys.executable).with_name("airflow"), "dags", "test", "d"]
     done = subprocess.run(command, env=fresh_airflow_env | settings, capture_output=True, text=True, timeout=240)
 
+    assert "airflow.d.bash" not in store.latest_runs(PRODUCTION)
+    subprocess.run([sys.executable, "-c", DISCOVER], env=fresh_airflow_env | settings, check=True, timeout=120)
     states = {node_id: run.state for node_id, run in store.latest_runs(PRODUCTION).items()}
     expected = dict.fromkeys(("python", "rendered", "bash"), "success") | {"fails": "failed"}
     assert states == {f"airflow.d.{name}": state for name, state in expected.items()}, done.stdout + done.stderr
@@ -112,9 +119,12 @@ def test_a_cosmos_task_finds_the_store_and_is_linked_to_its_model(monkeypatch):
     from cosmos import ProfileConfig
     from cosmos.operators.local import DbtRunLocalOperator
 
+    from airflow import DAG as Dag
+
     monkeypatch.setattr(os, "environ", os.environ | {"AIRFLOW__FORESHOCK__URL": "http://127.0.0.1/foreshock"})
     task = DbtRunLocalOperator(
         task_id="t",
+        dag=Dag("d", schedule=None),
         project_dir=".",
         profile_config=ProfileConfig("shop", "prod", profiles_yml_filepath=__file__),
         env={"TZ": "UTC"},
@@ -123,4 +133,7 @@ def test_a_cosmos_task_finds_the_store_and_is_linked_to_its_model(monkeypatch):
     instance = SimpleNamespace(**vars(TASK) | {"task": task})
     listener.on_task_instance_running(instance)
     assert (task.env["FORESHOCK_URL"], task.env["TZ"]) == ("http://127.0.0.1/foreshock", "UTC")
-    assert [runs.run_of(instance, state).built for state in ("success", "failed")] == [("model.shop.orders",), ()]
+    assert [runs.run_of(instance, state, task, []).built for state in ("success", "failed")] == [
+        ("model.shop.orders",),
+        (),
+    ]
