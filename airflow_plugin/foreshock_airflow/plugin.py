@@ -42,7 +42,12 @@ class ForeshockPlugin(AirflowPlugin):
     def fastapi_apps(self) -> list[Any]:  # type: ignore[override]
         if not (AIRFLOW_3 and IS_SUPPORTED):
             return []
-        from foreshock_airflow.api import MOUNT
         from foreshock_airflow.watching import lifespan_app
 
-        return [MOUNT, {"app": lifespan_app(), "url_prefix": "/foreshock-discovery", "name": "Foreshock discovery"}]
+        discovery = {"app": lifespan_app(), "url_prefix": "/foreshock-discovery", "name": "Foreshock discovery"}
+        try:
+            from foreshock_airflow.api import MOUNT
+        except Exception:  # Airflow's API server would not start.
+            log.exception("Foreshock's API is off.")
+            return [discovery]
+        return [MOUNT, discovery]
