@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -51,7 +52,8 @@ if not AIRFLOW_3:
 
     @hookimpl
     def on_starting(component: Any) -> None:
-        if getattr(component, "job_type", None) == "SchedulerJob":
+        # A job does not know its type yet. The scheduler's forks share its command line, and its note of discovery.
+        if sys.argv[1:2] == ["scheduler"] and not _discovery:
             _guarded(_start_discovery)
 
     @hookimpl

@@ -18,7 +18,7 @@ from foreshock_airflow.settings import Settings
 if TYPE_CHECKING:
     from foreshock_airflow.discovery import Outcome
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("foreshock_airflow.watching")  # Also when it runs as __main__.
 
 
 def watch(wait: Callable[[float], bool], direct: bool) -> None:

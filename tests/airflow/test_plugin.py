@@ -96,3 +96,19 @@ def test_discovery_outlives_a_failed_pass(configure, monkeypatch, tmp_path):
 @pytest.mark.skipif(not AIRFLOW_3, reason="Airflow 2 has no API server")
 def test_the_api_server_gets_the_routes_and_discovery():
     assert [app["url_prefix"] for app in plugin().fastapi_apps] == ["/foreshock", "/foreshock-discovery"]
+
+
+@pytest.mark.skipif(AIRFLOW_3, reason="Airflow 3 discovers in its API server")
+@pytest.mark.parametrize(("command", "started"), [("scheduler", ["discovery"]), ("triggerer", [])])
+def test_airflow_2_discovers_beside_the_scheduler(monkeypatch, command, started):
+    from airflow.jobs.job import Job
+
+    from foreshock_airflow import listener
+
+    job = Job()
+    monkeypatch.setattr(sys, "argv", ["airflow", command])
+    monkeypatch.setattr(listener, "_discovery", [])
+    monkeypatch.setattr(watching, "start_beside_scheduler", lambda: "discovery")
+    for _ in range(2):
+        listener.on_starting(job)
+    assert listener._discovery == started
