@@ -25,6 +25,7 @@ def airflow_home(home: Path, **foreshock: str) -> dict[str, str]:
     env |= {f"AIRFLOW__FORESHOCK__{key.upper()}": value for key, value in foreshock.items()}
     env |= {"AIRFLOW_HOME": str(home), "AIRFLOW__CORE__LOAD_EXAMPLES": "false", "DO_NOT_TRACK": "1"}
     env |= {"AIRFLOW__COSMOS__ENABLE_TELEMETRY": "false", "AIRFLOW_CONN_SHOP": "postgres://127.0.0.1/shop"}
+    env["AIRFLOW_CONN_LITE"] = json.dumps({"conn_type": "sqlite", "host": ":memory:"})
     done = subprocess.run([_BIN / "airflow", "db", "migrate"], env=env, capture_output=True, text=True)
     if done.returncode:
         raise BenchError(f"`airflow db migrate` failed:\n{done.stderr[-3000:]}")

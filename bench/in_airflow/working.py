@@ -51,9 +51,9 @@ def discover():
     Discovery(Settings.load().open_store(), Settings.load().environment).run()
 
 
-def run_task():
+def run_task(dag_id):
     with create_session() as session:
-        run = SerializedDagModel.get_dag("trivial", session=session).create_dagrun(
+        run = SerializedDagModel.get_dag(dag_id, session=session).create_dagrun(
             run_id=str(uuid4()),
             run_after=now(),
             run_type=DagRunType.MANUAL,
@@ -67,7 +67,7 @@ def run_task():
     client = InProcessTestSupervisor._api_client()
     began = time.perf_counter()
     bundle = BundleInfo(name=BUNDLE)
-    code = supervise_task(ti=given, bundle_info=bundle, dag_rel_path="trivial.py", token="", client=client)
+    code = supervise_task(ti=given, bundle_info=bundle, dag_rel_path=f"{dag_id}.py", token="", client=client)
     seconds = time.perf_counter() - began
     with create_session() as session:
         assert (code, run.get_task_instances(session=session)[0].state) == (0, "success")
