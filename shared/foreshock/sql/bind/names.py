@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from foreshock.sql import ir, types
@@ -26,6 +26,8 @@ class Frame:
     """By alias. Two tables of one name in different schemas share an entry."""
     aliases: dict[str, tuple[Value, str]] = field(default_factory=dict)
     """The SELECT list's own names so far, each with its kind."""
+    named: Container[str] = ()
+    """All of the SELECT list's aliases, where a later one hides an outer query's column."""
     output: Relation | None = None
     preferred: dict[str, list[Relation]] = field(default_factory=dict)
     """For a name that USING merged, where to look before all else."""
@@ -159,6 +161,8 @@ class Names:
                 if level is not frame and search.loss:
                     self._check_outer(level, search)
                 return found
+            if search.loss and visibility is not Aliases.NEVER and level.clause == "SELECT" and key in level.named:
+                break  # An alias that is not defined yet hides the outer query's column.
             level = level.outer
         if self.rules.rows_as_values and not search.possible and (row := self.table(ir.Ref((key,), 0), frame)):
             return Named(key, key, row.as_value())
@@ -171,7 +175,7 @@ class Names:
             self._missing(search, f"{detail}, across a RIGHT or FULL join")
         elif within == "aggregate" and level.clause in _BEFORE_GROUPING:
             self._missing(search, f"{detail}, which {level.clause} cannot aggregate")
-        elif level.clause not in _BEFORE_GROUPING and (within == "aggregate") != level.grouped:
+        elif level.clause not in _BEFORE_GROUPING and (within == "aggregate" or level.grouped):
             self._missing(search, detail, "the outer query's grouping allows that")
 
     def _output(self, level: Frame, search: _Search) -> Named | None:
@@ -183,11 +187,14 @@ class Names:
             return Named(search.key, search.key, level.aliases[search.key][0])
         return found[-1] if found else None
 
-    @staticmethod
-    def _alias(level: Frame, search: _Search) -> Named | None:
+    def _alias(self, level: Frame, search: _Search) -> Named | None:
         value, kind = level.aliases[search.key]
-        if kind != "scalar" and (level.clause in _BEFORE_GROUPING or search.ref.within in ("aggregate", kind)):
+        if kind not in ("scalar", "subquery") and (
+            level.clause in _BEFORE_GROUPING or search.ref.within in ("aggregate", kind)
+        ):
             return None
+        if search.loss and level.clause == "SELECT" and (level.grouped or kind == "subquery"):
+            self._missing(search, "It would mean the alias of that name", "the warehouse allows that alias here")
         return Named(search.key, search.key, combine(0, [*search.possible, value]) if search.possible else value)
 
     def _among(self, relations: Sequence[Relation], search: _Search) -> Named | None:

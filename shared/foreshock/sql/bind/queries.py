@@ -72,6 +72,8 @@ class Queries:
         frame = Frame(outer)
         rows = self._sources.enter(select.sources, frame)
         frame.clause, frame.grouped = "SELECT", bool(select.group or select.group_all)
+        if outer and self._names.rules.parser == "duckdb":
+            frame.named = {item.name.lower() for item in select.items if item.is_alias}
         kinds: list[str] = []
         output = frame.output = self._terms.items(select.items, frame, kinds)
         if select.group or select.group_all or "aggregate" in kinds:

@@ -85,7 +85,7 @@ class Terms:
             return self._names.resolve(item.term, frame)
         column = Named(item.name, self._rules.key(item.name), self.value(item.term, frame))
         if item.is_alias:
-            frame.aliases[column.key] = (column.value, item.kind)
+            frame.aliases[column.key] = (column.value, "subquery" if type(item.term) is ir.Nested else item.kind)
         return column
 
     def _spread(self, item: ir.Item, frame: Frame) -> Relation:
