@@ -80,11 +80,11 @@ class Airflow:
         self._start("scheduler", "scheduler", "--skip-serve-logs")
         self._start("triggerer", "triggerer", "--skip-serve-logs")
 
-    def start_worker(self, home: Path, queue: str, env: Mapping[str, str] | None = None) -> None:
+    def start_worker(self, home: Path, queue: str) -> None:
         """A Celery worker, for a home that has been configured."""
         options = ("--skip-serve-logs", "--without-gossip", "--without-mingle", "--concurrency", "1")
         command = [self.venv / "bin" / "airflow", "celery", "worker", *options, "--queues", queue, "-H", home.name]
-        self.processes.start(home.name, command, {**self.environment(home), **(env or {})}, home)
+        self.processes.start(home.name, command, self.environment(home), home)
 
     def wait_until_healthy(self) -> None:
         self.processes.wait_for("Airflow to start", self.api.is_healthy, seconds=300)
@@ -129,6 +129,7 @@ class Airflow:
 
     def _for_2(self) -> Sections:
         return {
+            "core": {"fernet_key": ""},  # With a key, 2.11.2 cannot read a connection that has a password.
             "api": {"auth_backends": "airflow.api.auth.backend.basic_auth,airflow.api.auth.backend.session"},
             "webserver": {
                 "web_server_host": HOST,

@@ -53,7 +53,8 @@ class Outfitter:
             "OUTFITTER_DIR": str(self.project),
             "OUTFITTER_DBT": str(self.dbt_bin / "dbt"),
         }
-        self.prepare_home(self.airflow.home, {"foreshock": {"store": self.store_url}, **(settings or {})})
+        foreshock = {"store": self.store_url, "discovery_interval": 5}
+        self.prepare_home(self.airflow.home, {"foreshock": foreshock, **(settings or {})})
         self.airflow.migrate()
         run([self.dbt_bin / "foreshock", "db", "upgrade"], self.developer_env(), self.project)
 
