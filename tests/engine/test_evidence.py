@@ -45,3 +45,8 @@ def test_a_column_test_is_found_under_its_own_model(tmp_path):
     test = Node(id="t", name="t", tool="dbt", type="test", parents=("raw",), **facts)
     [found] = ask(World(Estate([RAW, test], str(tmp_path)), Scopes()), "drop raw.status").affected("t").evidence
     assert (found.file, found.line) == ("schema.yml", 11)
+
+
+def test_a_standing_fault_names_the_tables_that_were_searched():
+    [found] = world(RAW, model("m", "with r as (select * from raw) select gone from r")).faults("m")
+    assert found.message == "`gone` in SELECT is not a column of raw"

@@ -82,7 +82,8 @@ class Explainer:
                 f"change {fault.clause}, or keep `{name}`",
             )
         if not fault.tables:
-            return f"{place} is not a column of what it reads", "correct the name, or add the column"
+            searched = " or ".join(map(self.name, fault.searched)) or "what it reads"
+            return f"{place} is not a column of {searched}", "correct the name, or add the column"
         table = self._tables.get(fault.tables[0])
         source = self.name(fault.tables[0])
         renames = {old: new for new, old in table.renamed_from.items()} if table else {}

@@ -95,6 +95,8 @@ class Fault(_Plain):
     """What would make it no fault after all. When this is set, there is doubt rather than proof."""
     query: int = 0
     """Which of the node's queries. Negative for a stated use: -1 is the first."""
+    searched: tuple[str, ...] = ()
+    """For a missing name, the inputs whose columns it could have meant."""
 
 
 class Reading(_Plain):

@@ -51,7 +51,7 @@ class _Search:
     clause: str
     possible: list[Value] = field(default_factory=list)
     loss: Loss | None = None
-    dated: bool = False
+    passed: list[Relation] = field(default_factory=list)
     other_case: Named | None = None
 
 
@@ -223,7 +223,7 @@ class Names:
         loser = next((relation for relation in relations if lower in relation.lost), None)
         openings: list[Opening] = []
         for relation in relations:
-            search.dated |= relation.dated
+            search.passed.append(relation)
             # Had a neighbour supplied the name too, the query would have been ambiguous before.
             if not (loser and loser is not relation and loser.lost[lower].certain and self.unchanged):
                 openings += relation.open_to(lower)
@@ -243,7 +243,8 @@ class Names:
         elif key.lower() in self.rules.builtin_names:
             possible = possible or [Value(frozenset(), word_digest(key))]
         elif not possible:
-            self._missing(search, unless="it was added since the catalog was made" if search.dated else "")
+            dated = any(relation.dated for relation in search.passed)
+            self._missing(search, unless="it was added since the catalog was made" if dated else "")
         if len(possible) == 1:
             return Named(key, key, possible[0])
         self.readings += [Reading(value.column, search.clause, search.ref.at) for value in possible if value.column]
@@ -251,4 +252,7 @@ class Names:
 
     def _missing(self, search: _Search, detail: str = "", unless: str = "") -> None:
         tables = (search.loss.table,) if search.loss else ()
-        self.faults.append(Fault("missing", search.key, search.clause, search.ref.at, tables, detail, unless))
+        origins = {each for relation in search.passed for column in relation.columns if (each := column.value.column)}
+        searched = tuple(sorted({split_origin(each)[0] for each in origins}))
+        fault = Fault("missing", search.key, search.clause, search.ref.at, tables, detail, unless, searched=searched)
+        self.faults.append(fault)
