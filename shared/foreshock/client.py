@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import os
 from threading import Lock
+from typing import TYPE_CHECKING
 
 from foreshock.errors import ForeshockError
 from foreshock.models import ChangeKind, ImpactReport
-from foreshock.project import Project
+
+if TYPE_CHECKING:
+    from foreshock.project import Project
+
+_SERVER_WAIT_SECONDS = 90
 
 
 class LineageClient:
@@ -17,11 +22,24 @@ class LineageClient:
 
         client = LineageClient(project_dir="analytics")
         report = client.impact_analysis("stg_orders", "status", change="drop")
+
+    With `url`, and `api_key` if the server wants one, it asks a Foreshock server instead, and gives the same answers
+    and errors. Each of the two defaults to FORESHOCK_URL or FORESHOCK_API_KEY once the other is given.
     """
 
-    def __init__(self, project_dir: str | os.PathLike[str] = ".") -> None:
-        self._project = Project(project_dir)
+    def __init__(
+        self, project_dir: str | os.PathLike[str] | None = None, *, url: str | None = None, api_key: str | None = None
+    ) -> None:
+        self._project: Project | _ServedProject
         self._lock = Lock()
+        if url is None and api_key is None:
+            from foreshock.project import Project
+
+            self._project = Project("." if project_dir is None else project_dir)
+        elif project_dir is None:
+            self._project = _ServedProject(url, api_key)
+        else:
+            raise ForeshockError("Give either `project_dir`, or a server's `url` and `api_key`, not both.")
 
     def impact_analysis(
         self,
@@ -38,17 +56,33 @@ class LineageClient:
         table. `depth` keeps only the nodes within that many steps. Bad input raises ForeshockError.
         """
         with self._lock:
-            return self._project.what_if(table, column, _kind(change), to, _steps(depth))
+            return self._project.what_if(table, column, checked_kind(change), to, checked_depth(depth))
 
 
-def _kind(change: ChangeKind | str | None) -> ChangeKind | None:
+class _ServedProject:
+    def __init__(self, url: str | None, api_key: str | None) -> None:
+        from foreshock.store.link import Link
+        from foreshock.store.opening import setting
+
+        if not (url := setting("FORESHOCK_URL") if url is None else url):
+            raise ForeshockError("No server is named. Pass `url`, or set FORESHOCK_URL.")
+        self._link = Link(url, api_key or setting("FORESHOCK_API_KEY"), _SERVER_WAIT_SECONDS)
+
+    def what_if(
+        self, table: str, column: str | None, kind: ChangeKind | None, to: str | None, depth: int | None
+    ) -> ImpactReport:
+        question = {"table": table, "column": column, "change": kind, "to": to, "depth": depth}
+        return self._link.get("/impact", question, ImpactReport)
+
+
+def checked_kind(change: ChangeKind | str | None) -> ChangeKind | None:
     try:
         return None if change is None else ChangeKind(str(change).lower())
     except ValueError:
         raise ForeshockError(f"`{change}` is not a kind of change. Give one of: {', '.join(ChangeKind)}.") from None
 
 
-def _steps(depth: object) -> int | None:
+def checked_depth(depth: object) -> int | None:
     if depth is None or (isinstance(depth, int) and depth >= 1):
-        return depth
+        return depth and int(depth)
     raise ForeshockError(f"The depth must be a whole number from 1 up, or None for no limit, not {depth!r}.")
