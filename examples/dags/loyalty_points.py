@@ -12,6 +12,6 @@ with DAG(
     tags=["loyalty"],
     params={"points_per_unit": Param(1, type="integer")},
 ):
-    inputs_ok = ImpactSensor(task_id="inputs_ok", deferrable=True, poke_interval=5)
+    inputs_ok = ImpactSensor(task_id="inputs_ok", deferrable=True, poke_interval=12)
     award_points = SQLExecuteQueryOperator(task_id="award_points", conn_id="warehouse", sql="sql/award_points.sql")
     inputs_ok >> award_points
