@@ -76,7 +76,9 @@ class RemoteStore(Store):
         self._call("update_breaks", environment=environment, opened=list(opened), closed=list(closed), run_id=run_id)
 
     def _call(self, name: str, **arguments: object) -> Any:
-        return self._link.post(f"/store/{name}", msgspec.json.encode(arguments), call_named(name).result)
+        return self._link.post(
+            f"/store/{name}", msgspec.json.encode(arguments, enc_hook=_plain), call_named(name).result
+        )
 
 
 def _listed(node_ids: Collection[str] | None) -> list[str] | None:
@@ -94,3 +96,10 @@ def _batches(nodes: Iterable[Node]) -> Iterator[list[Node]]:
         batch.append(node)
         filled += size
     yield batch
+
+
+def _plain(value: object) -> str:
+    """msgspec refuses subclasses of str, and dbt gives its database and schema as such."""
+    if isinstance(value, str):
+        return str(value)
+    raise TypeError(f"A {type(value).__name__} cannot be sent to the server.")
