@@ -128,7 +128,7 @@ class Story:
         states = company.wait_for("the sensor's second check", settled)
         log = company.log(READER_DAG, run_id)
         assert states == {"inputs_ok": "deferred", "award_points": None}, log
-        for fact in (f"`{by}`", "sql/award_points.sql:", "owner: Loyalty"):
+        for fact in (f"`{by}`", "fct_orders", "sql/award_points.sql:", "owner: Loyalty"):
             assert fact in log
         assert self.stack.sql("select count(*) from loyalty.points") == [(0,)]
         return run_id
