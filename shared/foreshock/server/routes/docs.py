@@ -88,7 +88,7 @@ def _shape(schema: Schema) -> str:
         return f"list of {_shape(schema['items'])}"
     if schema.get("additionalProperties"):
         return f"map of {_shape(schema['additionalProperties'])}"
-    return escape(schema.get("format") or schema.get("type", "any"))
+    return escape(str(schema.get("format") or schema.get("type", "any")))
 
 
 def _content(part: Schema) -> Schema:
