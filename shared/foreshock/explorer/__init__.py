@@ -1,0 +1,1 @@
+"""The lineage page: its answers, its offline snapshot, and the web page itself."""

@@ -1,0 +1,11 @@
+import { defineConfig } from "vite";
+
+// One script and one stylesheet, so that the page can hold both inline.
+export default defineConfig({
+  define: { "process.env.NODE_ENV": '"production"' },
+  build: {
+    outDir: "../bundle",
+    emptyOutDir: true,
+    lib: { entry: "src/main.tsx", name: "foreshockExplorer", formats: ["iife"], fileName: () => "explorer.js", cssFileName: "explorer" },
+  },
+});
