@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
     from foreshock_airflow.checks.finding import Finding
 
+# Airflow can report a deferred worker's exit 5 seconds late, and fails a task that was queued again before that.
+_SHORTEST_DEFERRAL_SECONDS = 12
+
 
 class ImpactSensor(BaseSensorOperator):
     """Holds the tasks below it while something is broken, or would be.
@@ -112,6 +115,7 @@ class ImpactSensor(BaseSensorOperator):
             raise exceptions.AirflowSensorTimeout(f"The sensor was still shut after its timeout of {self.timeout:g} s.")
         pause = self.poke_interval * (2 ** min(checks, 20) if self.exponential_backoff else 1)
         pause = min(pause, self.max_wait.total_seconds()) if self.max_wait else pause
+        pause = max(pause, _SHORTEST_DEFERRAL_SECONDS)
         trigger = RecheckTrigger(at=min(time.time() + pause, deadline), deadline=deadline, checks=checks + 1)
         return self.defer(trigger=trigger, method_name="execute_complete")
 

@@ -272,6 +272,15 @@ def test_no_password_in_evidence(warehouse, store):
     assert "hunter2x" not in f"{found} {store.open_breaks(AIRFLOW)}"
 
 
+def test_a_deferral_outlasts_the_worker_that_made_it(warehouse):
+    sensor = sensor_over("select gone from prod.orders", deferrable=True, poke_interval=1)
+    context = context_of(sensor, {})
+    started = datetime.now(timezone.utc).timestamp()
+    with pytest.raises(exceptions.TaskDeferred) as deferred:
+        sensor.execute(context)
+    assert deferred.value.trigger.at >= started + 12
+
+
 def test_deferring_keeps_one_deadline(warehouse):
     sensor = sensor_over("select gone from prod.orders", deferrable=True, timeout=100, poke_interval=500)
     context = context_of(sensor, {})
