@@ -1,0 +1,123 @@
+// Places boxes in lanes from left to right, and routes the links between them.
+import { Graph, layout } from "@dagrejs/dagre";
+import type { Folded } from "./folding";
+import type { Link, Subject } from "./subject";
+
+export const SIZE = { width: 208, header: 62, row: 22, verdict: 24, reason: 34, fold: 32 };
+const GAP = 52;
+/** Dagre's time grows with the links, so beyond this many, only those that tie in a new box steer it. */
+const STEERING_LINKS = 90;
+
+export interface Box {
+  id: string;
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export interface Route extends Link {
+  key: string;
+  path: string;
+}
+
+export interface Scene {
+  /** In reading order, which is also that of the Tab key. */
+  boxes: Map<string, Box>;
+  routes: Route[];
+}
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+function heightOf(id: string, subject: Subject, isImpact: boolean): number {
+  const verdict = subject.findings.get(id)?.verdict;
+  const labels = Number(verdict !== undefined) + Number(isImpact && subject.roots.includes(id));
+  const rows = subject.columns.get(id)?.size ?? 0;
+  return SIZE.header + rows * SIZE.row + labels * SIZE.verdict + (verdict === "unproven" ? SIZE.reason : 0);
+}
+
+function steering({ shown, links }: Folded): Link[] {
+  const pairs = new Map(links.filter(({ from, to }) => from !== to).map((link) => [`${link.from}\n${link.to}`, link]));
+  const order = new Map(shown.map((id, index) => [id, index]));
+  const place = (id: string) => order.get(id) ?? Infinity;
+  const earlier = ({ from, to }: Link) => Math.min(place(from), place(to));
+  const ties = new Map<string, Link>();
+  for (const link of pairs.values()) {
+    const later = place(link.from) > place(link.to) ? link.from : link.to;
+    const known = ties.get(later);
+    if (!known || earlier(link) < earlier(known)) ties.set(later, link);
+  }
+  const kept = new Set(ties.values());
+  for (const link of pairs.values()) if (kept.size < STEERING_LINKS) kept.add(link);
+  return [...pairs.values()].filter((link) => kept.has(link));
+}
+
+export function place(folded: Folded, subject: Subject, isImpact: boolean): Scene {
+  const sizes = [
+    ...folded.shown.map((id) => ({ id, width: SIZE.width, height: heightOf(id, subject, isImpact) })),
+    ...folded.folds.map(({ id }) => ({ id, width: SIZE.width, height: SIZE.fold })),
+  ];
+  if (!sizes.length) return { boxes: new Map(), routes: [] };
+  // Dagre keeps its nodes in plain objects, where users' names are not safe as keys.
+  const keys = new Map(sizes.map(({ id }, index) => [id, `n${index}`]));
+  const key = (id: string) => keys.get(id) ?? "";
+  const graph = new Graph();
+  graph.setGraph({ rankdir: "LR", nodesep: 14, edgesep: 8, ranksep: GAP });
+  for (const { id, width, height } of sizes) graph.setNode(key(id), { width, height });
+  for (const { from, to } of steering(folded)) graph.setEdge(key(from), key(to), {});
+  layout(graph, { useDynamic: false });
+
+  const placed = sizes.map((size): Box => {
+    const { x, y }: Point = graph.node(key(size.id));
+    return { ...size, x: x - size.width / 2, y: y - size.height / 2 };
+  });
+  const boxes = new Map(placed.sort((a, b) => a.x - b.x || a.y - b.y).map((box) => [box.id, box]));
+  const lanes = new Set(placed.map(({ x, width }) => Math.round(x + width / 2)));
+  const routes = new Map<string, Route>();
+  for (const link of folded.links) {
+    const [from, to] = [boxes.get(link.from), boxes.get(link.to)];
+    if (!from || !to) continue;
+    const points: Point[] = graph.edge(key(link.from), key(link.to))?.points ?? [];
+    const crossings = points.slice(1, -1).filter(({ x }) => lanes.has(Math.round(x)));
+    const ends: Ends = [port(from, link.fromColumn, subject), port(to, link.toColumn, subject)];
+    const id = JSON.stringify(link);
+    routes.set(id, { ...link, key: id, path: pathOf(ends, crossings) });
+  }
+  return { boxes, routes: [...routes.values()] };
+}
+
+type Ends = [Point, Point];
+
+/** The left end of a column's row, or of the header. */
+function port(box: Box, column: string | undefined, subject: Subject): Point {
+  const row = column === undefined ? -1 : [...(subject.columns.get(box.id) ?? [])].indexOf(column);
+  const offset = row < 0 ? Math.min(box.height, SIZE.header) / 2 : SIZE.header + (row + 0.5) * SIZE.row;
+  return { x: box.x, y: box.y + offset };
+}
+
+function pathOf([from, to]: Ends, crossings: Point[]): string {
+  const { width } = SIZE;
+  if (Math.abs(from.x - to.x) < 1) {
+    const [x, spread] = [from.x + width, from.y === to.y ? 8 : 0];
+    return `M${x},${from.y + spread}C${x + 36},${from.y + 2 * spread} ${x + 36},${to.y - 2 * spread} ${x},${to.y - spread}`;
+  }
+  // The link that closes a cycle runs leftwards, a little below the one that it answers.
+  const sign = from.x < to.x ? 1 : -1;
+  let at = sign > 0 ? { x: from.x + width, y: from.y } : { x: from.x, y: from.y + 9 };
+  const end = sign > 0 ? to : { x: to.x + width, y: to.y + 9 };
+  let path = `M${at.x},${at.y}`;
+  for (const { x, y } of crossings) {
+    const exit = { x: x + (sign * width) / 2, y };
+    path += `${curve(at, { x: x - (sign * width) / 2, y })}H${exit.x}`;
+    at = exit;
+  }
+  return `${path}${curve(at, { x: end.x - sign * 8, y: end.y })}H${end.x}`;
+}
+
+function curve(from: Point, to: Point): string {
+  const middle = (from.x + to.x) / 2;
+  return `C${middle},${from.y} ${middle},${to.y} ${to.x},${to.y}`;
+}

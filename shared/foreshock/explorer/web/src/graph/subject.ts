@@ -1,0 +1,106 @@
+// What each mode is about, before anything is folded or placed.
+import type { AffectedNode, ColumnEdge, ColumnRef, Direction, NodeSummary, Role } from "../source/types";
+import { gravity } from "./verdicts";
+
+export type Side = "upstream" | "downstream";
+type Nodes = Map<string, NodeSummary>;
+
+export interface Link {
+  from: string;
+  to: string;
+  fromColumn?: string;
+  toColumn?: string;
+  /** `folded` leads to a "+37 more"; `indirect` to a node that is affected without being a known child. */
+  kind: Role | "table" | "folded" | "indirect";
+}
+
+export interface Subject {
+  roots: string[];
+  sides: Side[];
+  depth: number;
+  /** By side, the links that leave each node. */
+  links: Record<Side, Map<string, Link[]>>;
+  /** Nodes with lower values are the last to be folded away. */
+  urgency: Map<string, number>;
+  columns: Map<string, Set<string>>;
+  findings: Map<string, AffectedNode>;
+}
+
+export function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+function indexed(all: Link[]): Subject["links"] {
+  const links: Subject["links"] = { upstream: new Map(), downstream: new Map() };
+  for (const link of all) {
+    append(links.upstream, link.to, link);
+    append(links.downstream, link.from, link);
+  }
+  return links;
+}
+
+const estates = new WeakMap<Nodes, Subject["links"]>();
+
+function estateLinks(nodes: Nodes): Subject["links"] {
+  const links = estates.get(nodes) ?? indexed([...nodes.values()].flatMap((node) => parentLinks(node, nodes)));
+  estates.set(nodes, links);
+  return links;
+}
+
+function parentLinks(node: NodeSummary, among: { has(id: string): boolean }): Link[] {
+  return node.parents.filter((id) => among.has(id)).map((from) => ({ from, to: node.id, kind: "table" }));
+}
+
+function around(nodes: Nodes, roots: string[], links: Subject["links"]): Subject {
+  return {
+    roots: [...new Set(roots)].filter((id) => nodes.has(id)),
+    sides: ["upstream", "downstream"],
+    depth: Infinity,
+    links,
+    urgency: new Map(),
+    columns: new Map(),
+    findings: new Map(),
+  };
+}
+
+export function lineageSubject(nodes: Nodes, centres: string[], direction: Direction, depth: number): Subject {
+  const subject = around(nodes, centres, estateLinks(nodes));
+  return { ...subject, depth, sides: direction === "both" ? subject.sides : [direction] };
+}
+
+/** The edges are already those of the wanted direction and depth. */
+export function columnsSubject(nodes: Nodes, centres: string[], chosen: ColumnRef[], edges: ColumnEdge[]): Subject {
+  const columns = new Map<string, Set<string>>();
+  const list = (node: string, column: string) => columns.set(node, (columns.get(node) ?? new Set<string>()).add(column));
+  for (const { node, column } of chosen) list(node, column);
+  const links: Link[] = [];
+  for (const { from, to, role } of edges) {
+    if (!nodes.has(from.node) || !nodes.has(to.node)) continue;
+    const toColumn = role === "rows" ? undefined : (to.column ?? undefined);
+    list(from.node, from.column);
+    if (toColumn !== undefined) list(to.node, toColumn);
+    links.push({ from: from.node, fromColumn: from.column, to: to.node, toColumn, kind: role });
+  }
+  const roots = chosen.length ? chosen.map(({ node }) => node) : centres;
+  return { ...around(nodes, roots, indexed(links)), columns };
+}
+
+export function impactSubject(nodes: Nodes, centres: string[], affected: AffectedNode[]): Subject {
+  const findings = new Map(affected.filter(({ id }) => nodes.has(id)).map((finding) => [finding.id, finding]));
+  const urgency = new Map<string, number>(centres.map((id) => [id, 0]));
+  // The way to a grave verdict is as urgent as the verdict.
+  for (const { id, via, verdict } of findings.values()) {
+    for (const step of [...via, id]) urgency.set(step, Math.min(urgency.get(step) ?? Infinity, gravity(verdict)));
+  }
+  const links = [...urgency.keys()].flatMap((id): Link[] => {
+    const node = nodes.get(id);
+    if (!node) return [];
+    const direct = parentLinks(node, urgency).filter(({ from }) => nodes.has(from));
+    const from = findings.get(id)?.via.findLast((step) => nodes.has(step)) ?? centres[0];
+    const isReached = centres.includes(id) || direct.some((link) => link.from !== id);
+    return isReached || from === undefined ? direct : [...direct, { from, to: id, kind: "indirect" }];
+  });
+  return { ...around(nodes, centres, indexed(links)), sides: ["downstream"], urgency, findings };
+}
