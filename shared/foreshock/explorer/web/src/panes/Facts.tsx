@@ -1,0 +1,84 @@
+import { Fragment, type ReactNode } from "react";
+import type { Detail, NodeSummary, Run } from "../source/types";
+import { followColumn } from "../state/place";
+import { AirflowLink, Paged, Time } from "./parts";
+
+export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
+  const { dag_id: dag, task_id: task, latest_run: run } = detail;
+  const facts: Record<string, ReactNode> = {
+    Kind: [...new Set([node.tool, node.type, node.materialization])].filter(Boolean).join(" · "),
+    Owner: node.owner ?? "No owner",
+    Table: detail.relation,
+    File: detail.file,
+    Tags: detail.tags.join(", "),
+    DAG: dag && <AirflowLink dag={dag} />,
+    Task: dag && task && <AirflowLink dag={dag} task={task} />,
+    "Latest run": run && <LatestRun run={run} />,
+  };
+  return (
+    <div className="scroll facts">
+      {detail.description && <p className="description">{detail.description}</p>}
+      {detail.doubt && <p className="doubt">What it reads is not fully known: {detail.doubt}</p>}
+      <dl>
+        {Object.entries(facts).filter(([, value]) => value).map(([name, value]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
+      </dl>
+      <Listing title="Columns" items={detail.columns}>
+        {({ name, type }) => (
+          <div className="line" key={name}>
+            <button className="link" title="Follow this column" onClick={() => followColumn(node.id, name)}>{name}</button>
+            <span className="note">{type}</span>
+          </div>
+        )}
+      </Listing>
+      {!detail.columns_complete && detail.columns.length > 0 && <p className="quiet">It may have more columns than these.</p>}
+      <Listing title="Tests" items={[...detail.tests.entries()]}>
+        {([index, { name, columns }]) => (
+          <div className="line" key={index}>
+            <span className="label" title={name}>{name}</span>
+            <span className="note">{columns.join(", ")}</span>
+          </div>
+        )}
+      </Listing>
+      <Listing title="Schema history" items={detail.history}>
+        {(version) => <Version key={version.since + version.run_id} version={version} />}
+      </Listing>
+    </div>
+  );
+}
+
+function Listing<T>({ title, items, children }: { title: string; items: T[]; children(item: T): ReactNode }) {
+  if (!items.length) return null;
+  return (
+    <>
+      <h3>{title} <span className="note">{items.length}</span></h3>
+      <Paged items={items}>{children}</Paged>
+    </>
+  );
+}
+
+function LatestRun({ run }: { run: Run }) {
+  return (
+    <>
+      {run.state && `${run.state}, `}
+      <Time at={run.at} />
+      {run.dag_id && run.run_id && <div><AirflowLink dag={run.dag_id} run={run.run_id} /></div>}
+    </>
+  );
+}
+
+function Version({ version: { since, added, dropped, retyped } }: { version: Detail["history"][number] }) {
+  const changes = Object.entries({ Added: added, Dropped: dropped, Retyped: retyped }).filter(([, names]) => names.length);
+  return (
+    <div className="version">
+      <Time at={since} />
+      {changes.map(([verb, names]) => (
+        <div className="note" key={verb}>{verb} {names.join(", ")}</div>
+      ))}
+    </div>
+  );
+}
