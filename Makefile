@@ -1,20 +1,24 @@
-# Every target sets up what it needs. The machine must have Python 3.10 or later.
+# Every target sets up what it needs. The machine must have Python 3.10 or later; `lint` and `bundle` need Node too.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 OTHER_DBTS := 1.9 1.12 1.8
 AIRFLOW := 3.3
 OTHER_AIRFLOWS := 2.11 3.1
+EXPLORER := shared/foreshock/explorer
+NPM := npm --prefix $(EXPLORER)/web
+NODE_MODULES := $(EXPLORER)/web/node_modules/.package-lock.json
 
-.PHONY: help demo demo-airflow test test-all lint format bench clean
+.PHONY: help demo demo-airflow test test-all lint lint-explorer format bundle bench clean
 
 help:
 	@echo "make demo          watch Foreshock stop a breaking dbt run"
 	@echo "make demo-airflow  start Airflow on this machine, with DAGs around the demo's dbt project"
 	@echo "make test          run the tests, with the hook's on dbt $(OTHER_DBTS) too, and the plugin's on Airflow $(AIRFLOW)"
 	@echo "make test-all      the same, then the slow tests, Celery, and Airflow $(OTHER_AIRFLOWS)"
-	@echo "make lint          check style, types and layers"
+	@echo "make lint          check style, types and layers, and that the explorer's bundle matches its source"
 	@echo "make format        fix style"
+	@echo "make bundle        build the explorer's bundle, which is committed"
 	@echo "make bench         measure speed and memory; options go in ARGS, as in ARGS=--help"
 	@echo "make clean         remove all that these targets made"
 
@@ -45,16 +49,32 @@ lint: .venv/.dev .venvs/airflow-$(AIRFLOW)/.ready
 	$(BIN)/mypy
 	.venvs/airflow-$(AIRFLOW)/bin/mypy --cache-dir .mypy_cache/airflow airflow_plugin
 	$(BIN)/lint-imports
+	@$(MAKE) --no-print-directory lint-explorer
+
+lint-explorer: $(NODE_MODULES)
+	$(NPM) run --silent check
+	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && \
+	$(NPM) run --silent build -- --logLevel warn --outDir "$$fresh" && \
+	{ diff -rq "$$fresh" $(EXPLORER)/bundle || { echo "The bundle differs from its source: run make bundle."; exit 1; }; }
+
+bundle: $(NODE_MODULES)
+	$(NPM) run --silent build
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: .venv/.demo .venvs/airflow-$(AIRFLOW)/.ready
+bench: .venv/.dev .venvs/airflow-$(AIRFLOW)/.ready
 	@$(BIN)/python -m bench $(ARGS)
 
 clean:
-	rm -rf .venv .venvs .demo .bench
+	rm -rf .venv .venvs .demo .bench $(EXPLORER)/web/node_modules
+
+$(NODE_MODULES): $(EXPLORER)/web/package-lock.json
+	@node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 2019 ? 1 : 0)' \
+		|| { echo "Working on the explorer needs Node 20.19 or later, with npm."; exit 1; }
+	$(NPM) ci --no-audit --no-fund
+	@touch $@
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "Python 3.10 or later is needed: set PYTHON.")'
