@@ -20,10 +20,10 @@ function subjectOf({ nodes, centres, direction, depth, view }: Asked): Subject {
   return lineageSubject(nodes, centres, direction, depth);
 }
 
-function foldData(each: Fold, { nodes }: Asked, { findings }: Subject): FoldNode["data"] {
+function foldData(each: Fold, { findings }: Subject): FoldNode["data"] {
   const gravities = each.hidden.map((id) => gravity(findings.get(id)?.verdict));
   const least = gravities.reduce((a, b) => Math.min(a, b));
-  const label = each.anchor ? `Show more ${each.anchor.side} of ${nodes.get(each.anchor.id)?.name}` : "Show more";
+  const label = each.level ? `Show more nodes ${each.level} ${each.level === 1 ? "step" : "steps"} ${each.side}` : "Show more nodes";
   return { fold: each, label, gravest: VERDICTS[least], count: gravities.filter((value) => value === least).length };
 }
 
@@ -47,7 +47,7 @@ function draw(asked: Asked, opened: string[]): Drawing {
   const cards = [...scene.boxes.values()].flatMap(({ id, x, y, width, height }): Drawing["cards"] => {
     const common = { id, position: { x, y }, width, height };
     const each = folds.get(id);
-    if (each) return [{ ...common, type: "fold", data: foldData(each, asked, subject) }];
+    if (each) return [{ ...common, type: "fold", data: foldData(each, subject) }];
     const data = cardData(id, asked, subject);
     return data ? [{ ...common, type: "card", data }] : [];
   });

@@ -1,10 +1,12 @@
 // Places boxes in lanes from left to right, and routes the links between them.
 import { Graph, layout } from "@dagrejs/dagre";
 import type { Folded } from "./folding";
-import type { Link, Subject } from "./subject";
+import { append, type Link, type Subject } from "./subject";
 
 export const SIZE = { width: 208, header: 62, row: 22, verdict: 24, reason: 34, fold: 32 };
-const GAP = 52;
+const GAP = 56;
+const SPACE = 14;
+const TALL = 560;
 /** Dagre's time grows with the links, so beyond this many, only those that tie in a new box steer it. */
 const STEERING_LINKS = 90;
 
@@ -39,14 +41,16 @@ function heightOf(id: string, subject: Subject, isImpact: boolean): number {
   return SIZE.header + rows * SIZE.row + labels * SIZE.verdict + (verdict === "unproven" ? SIZE.reason : 0);
 }
 
+const pairOf = ({ from, to }: Link) => `${from}\n${to}`;
+
 function steering({ shown, links }: Folded): Link[] {
-  const pairs = new Map(links.filter(({ from, to }) => from !== to).map((link) => [`${link.from}\n${link.to}`, link]));
+  const pairs = new Map(links.filter(({ from, to }) => from !== to).map((link) => [pairOf(link), link]));
   const order = new Map(shown.map((id, index) => [id, index]));
-  const place = (id: string) => order.get(id) ?? Infinity;
-  const earlier = ({ from, to }: Link) => Math.min(place(from), place(to));
+  const turn = (id: string) => order.get(id) ?? Infinity;
+  const earlier = ({ from, to }: Link) => Math.min(turn(from), turn(to));
   const ties = new Map<string, Link>();
   for (const link of pairs.values()) {
-    const later = place(link.from) > place(link.to) ? link.from : link.to;
+    const later = turn(link.from) > turn(link.to) ? link.from : link.to;
     const known = ties.get(later);
     if (!known || earlier(link) < earlier(known)) ties.set(later, link);
   }
@@ -55,36 +59,68 @@ function steering({ shown, links }: Folded): Link[] {
   return [...pairs.values()].filter((link) => kept.has(link));
 }
 
-export function place(folded: Folded, subject: Subject, isImpact: boolean): Scene {
-  const sizes = [
-    ...folded.shown.map((id) => ({ id, width: SIZE.width, height: heightOf(id, subject, isImpact) })),
-    ...folded.folds.map(({ id }) => ({ id, width: SIZE.width, height: SIZE.fold })),
-  ];
-  if (!sizes.length) return { boxes: new Map(), routes: [] };
+/** A box, or a link on its way through a lane. `x` and `y` are its middle. */
+interface Slot extends Point {
+  height: number;
+}
+
+/** Dagre keeps links straight at the price of wide gaps, which on a tall graph push neighbours off the screen. */
+function packIfTall(slots: Slot[]): void {
+  const ys = slots.map(({ y }) => y);
+  if (Math.max(...ys) - Math.min(...ys) < TALL) return;
+  const lanes = new Map<number, Slot[]>();
+  for (const slot of slots) append(lanes, Math.round(slot.x), slot);
+  for (const lane of lanes.values()) {
+    const room = ({ height }: Slot) => (height ? height + SPACE : 4);
+    let top = -lane.reduce((sum, slot) => sum + room(slot), 0) / 2;
+    for (const slot of lane.sort((a, b) => a.y - b.y)) {
+      slot.y = top + room(slot) / 2;
+      top += room(slot);
+    }
+  }
+}
+
+/** The boxes in reading order, and for each pair of them the points where its links cross the lanes between. */
+function arrange(heights: Map<string, number>, links: Link[]): { boxes: Box[]; crossings: Map<string, Slot[]> } {
   // Dagre keeps its nodes in plain objects, where users' names are not safe as keys.
-  const keys = new Map(sizes.map(({ id }, index) => [id, `n${index}`]));
+  const keys = new Map([...heights.keys()].map((id, index) => [id, `n${index}`]));
   const key = (id: string) => keys.get(id) ?? "";
+  const { width } = SIZE;
   const graph = new Graph();
-  graph.setGraph({ rankdir: "LR", nodesep: 14, edgesep: 8, ranksep: GAP });
-  for (const { id, width, height } of sizes) graph.setNode(key(id), { width, height });
-  for (const { from, to } of steering(folded)) graph.setEdge(key(from), key(to), {});
+  graph.setGraph({ rankdir: "LR", nodesep: SPACE, edgesep: 8, ranksep: GAP });
+  for (const [id, height] of heights) graph.setNode(key(id), { width, height });
+  for (const { from, to } of links) graph.setEdge(key(from), key(to), {});
   layout(graph, { useDynamic: false });
 
-  const placed = sizes.map((size): Box => {
-    const { x, y }: Point = graph.node(key(size.id));
-    return { ...size, x: x - size.width / 2, y: y - size.height / 2 };
+  const slots = [...heights].map(([id, height]) => {
+    const { x, y }: Point = graph.node(key(id));
+    return { id, x, y, height };
   });
-  const boxes = new Map(placed.sort((a, b) => a.x - b.x || a.y - b.y).map((box) => [box.id, box]));
-  const lanes = new Set(placed.map(({ x, width }) => Math.round(x + width / 2)));
+  const lanes = new Set(slots.map(({ x }) => Math.round(x)));
+  const crossings = new Map<string, Slot[]>();
+  for (const link of links) {
+    const points: Point[] = graph.edge(key(link.from), key(link.to)).points;
+    const inLanes = points.slice(1, -1).filter(({ x }) => lanes.has(Math.round(x)));
+    crossings.set(pairOf(link), inLanes.map((point) => ({ ...point, height: 0 })));
+  }
+  packIfTall([...slots, ...[...crossings.values()].flat()]);
+  const boxes = slots.map(({ id, x, y, height }) => ({ id, x: x - width / 2, y: y - height / 2, width, height }));
+  return { boxes: boxes.sort((a, b) => a.x - b.x || a.y - b.y), crossings };
+}
+
+export function place(folded: Folded, subject: Subject, isImpact: boolean): Scene {
+  if (!folded.shown.length) return { boxes: new Map(), routes: [] };
+  const heights = new Map(folded.shown.map((id) => [id, heightOf(id, subject, isImpact)]));
+  for (const { id } of folded.folds) heights.set(id, SIZE.fold);
+  const arranged = arrange(heights, steering(folded));
+  const boxes = new Map(arranged.boxes.map((box) => [box.id, box]));
   const routes = new Map<string, Route>();
   for (const link of folded.links) {
     const [from, to] = [boxes.get(link.from), boxes.get(link.to)];
     if (!from || !to) continue;
-    const points: Point[] = graph.edge(key(link.from), key(link.to))?.points ?? [];
-    const crossings = points.slice(1, -1).filter(({ x }) => lanes.has(Math.round(x)));
     const ends: Ends = [port(from, link.fromColumn, subject), port(to, link.toColumn, subject)];
-    const id = JSON.stringify(link);
-    routes.set(id, { ...link, key: id, path: pathOf(ends, crossings) });
+    const key = JSON.stringify(link);
+    routes.set(key, { ...link, key, path: pathOf(ends, arranged.crossings.get(pairOf(link)) ?? []) });
   }
   return { boxes, routes: [...routes.values()] };
 }

@@ -26,7 +26,7 @@ export interface Subject {
   findings: Map<string, AffectedNode>;
 }
 
-export function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
+export function append<K, T>(lists: Map<K, T[]>, key: K, item: T): void {
   const list = lists.get(key);
   if (list) list.push(item);
   else lists.set(key, [item]);
