@@ -15,7 +15,7 @@ from foreshock.cli import options
 from foreshock.errors import ForeshockError
 
 
-@click.command(short_help="Serve the REST API.")
+@click.command(short_help="Serve the lineage page and the REST API.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a key.")
 @click.option("--port", default=8765, show_default=True, type=click.IntRange(0, 65535), help="0 picks a free one.")
 @click.option(
@@ -34,7 +34,7 @@ def serve(
     as_json: bool,
     project_dir: str,
 ) -> None:
-    """Serve impact, lineage, search, open breaks and the store over HTTP, until interrupted.
+    """Serve the lineage page, impact, lineage, search, open breaks and the store over HTTP, until interrupted.
 
     It answers from the dbt project and its store, or outside a project from the store at FORESHOCK_STORE alone.
     """
@@ -57,7 +57,8 @@ def serve(
         address, port = listener.getsockname()[:2]
         url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
         subject = "the store" if store_only or root is None else root
-        click.echo(json.dumps({"url": url}) if as_json else f"Serving {subject} at {url}. The routes: {url}/docs")
+        said = f"Serving {subject}\nThe lineage page: {url}/\nThe routes:       {url}/docs"
+        click.echo(json.dumps({"url": url}) if as_json else said)
         gc.freeze()
         gc.enable()  # Other commands are short, and run without it.
         with suppress(KeyboardInterrupt):

@@ -8,27 +8,35 @@ from typing import NoReturn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.middleware.gzip import GZipMiddleware
 
 from foreshock.server.access import Access
 from foreshock.server.guard import Guard
 from foreshock.server.openapi import describe
 from foreshock.server.problems import Refusal
-from foreshock.server.routes import breaks, docs, health, impact, lineage, search, store
+from foreshock.server.routes import breaks, docs, explorer, health, impact, lineage, search, store
 from foreshock.server.service import Service
 from foreshock.store.link import API, MOST_BODY_BYTES
 
-_GROUPS = (health, impact, lineage, search, breaks, store)
+_WORTH_COMPRESSING = 50_000
+_GROUPS = (health, impact, lineage, search, breaks, explorer, store)
 
 
-def create_app(service: Service, access: Access, most_body_bytes: int = MOST_BODY_BYTES) -> FastAPI:
+def create_app(
+    service: Service, access: Access, most_body_bytes: int = MOST_BODY_BYTES, airflow: str | None = None
+) -> FastAPI:
+    """`airflow` is the URL of Airflow's own pages, relative to this app's root."""
     app = FastAPI(title="Foreshock", version="1", openapi_url=None, docs_url=None, redoc_url=None)
     app.state.service = service
+    app.state.airflow = airflow
     for group in _GROUPS:
         app.include_router(group.router, prefix=API)
     app.include_router(docs.router)
+    app.include_router(explorer.home)
     app.openapi = cache(lambda: describe(app))  # type: ignore[method-assign]
     app.add_exception_handler(HTTPException, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse)
+    app.add_middleware(GZipMiddleware, minimum_size=_WORTH_COMPRESSING, compresslevel=1)
     app.add_middleware(Guard, access=access, most_body_bytes=most_body_bytes)
     return app
 

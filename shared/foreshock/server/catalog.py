@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 
 from foreshock.estate import Column, Estate, Node
+from foreshock.explorer.paths import Paths
 from foreshock.impact import World
 
 _KEPT_AUDIENCES = 16
@@ -18,6 +19,7 @@ class Catalog:
     def __init__(self, world: World) -> None:
         self.world = world
         self.estate = world.estate
+        self.paths = Paths(world)
         self.hidden_with = lru_cache(_KEPT_AUDIENCES)(self._hidden_with)
         self.estate_without = lru_cache(_KEPT_AUDIENCES)(self._estate_without)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from foreshock.cache import digest
 from foreshock.estate import Estate, Node
 from foreshock.estate.names import spelled
 from foreshock.models import AffectedNode, Evidence, ImpactReport
@@ -20,12 +21,11 @@ _WORD = re.compile(r"[\w.-]+")
 
 
 class View:
-    """Lasts for one request, so the numbers that it gives to hidden nodes mean nothing in another."""
+    """Lasts for one request."""
 
     def __init__(self, catalog: Catalog, notes: list[str], caller: Caller) -> None:
         self.catalog = catalog
         self._notes, self._sees_dag = notes, caller.sees_dag
-        self._stand_ins: dict[str, str] = {}
         self._hidden: frozenset[str] = frozenset()
         if sees := caller.sees_dag:
             self._hidden = catalog.hidden_with(frozenset(dag_id for dag_id in catalog.tasks if not sees(dag_id)))
@@ -38,6 +38,13 @@ class View:
     @property
     def notes(self) -> list[str]:
         return self._told(self._notes)
+
+    @property
+    def hides_any(self) -> bool:
+        return bool(self._hidden)
+
+    def is_stand_in(self, node_id: str) -> bool:
+        return node_id in self._stand_ins.values()
 
     def sees_dag(self, dag_id: str) -> bool:
         return self._sees_dag is None or self._sees_dag(dag_id)
@@ -100,6 +107,11 @@ class View:
             return HIDDEN + match[0][len(word) :] if word in words else match[0]
 
         return _WORD.sub(mask, text)
+
+    @cached_property
+    def _stand_ins(self) -> dict[str, str]:
+        """The same in each request, so that a page can match its answers, and in an order that tells no name."""
+        return {each: f"hidden.{number}" for number, each in enumerate(sorted(self._hidden, key=digest), 1)}
 
     @cached_property
     def _hidden_names(self) -> tuple[set[str], list[str]]:

@@ -37,7 +37,7 @@ class Service:
         cache_root: Path | None = None,
         environment: str = PRODUCTION,
     ) -> None:
-        self._environment = environment
+        self.environment = environment
         self._open_store, self._project_dir, self._cache_root = open_store, project_dir, cache_root
         self._store: Store | None = None
         self._project: Project | StoredProject | None = None
@@ -52,6 +52,10 @@ class Service:
 
     async def with_store(self, work: Callable[[Store], _Result]) -> _Result:
         return await _run(self._store_threads, lambda: work(self._opened_store()))
+
+    async def opened_store(self) -> Store:
+        """For work that needs both the store and a view."""
+        return await _run(self._store_threads, self._opened_store)
 
     def _view_for(self, caller: Caller, work: Callable[[View], _Result]) -> _Result:
         project = self._opened_project()
@@ -73,7 +77,7 @@ class Service:
         if self._project is None and self._project_dir is not None:
             self._project = Project(self._project_dir, self._opened_store(), recheck_seconds=_RECHECK_SECONDS)
         elif self._project is None:
-            self._project = StoredProject(self._opened_store(), self._cache_root, self._environment)
+            self._project = StoredProject(self._opened_store(), self._cache_root, self.environment)
         return self._project
 
 

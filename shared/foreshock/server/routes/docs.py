@@ -8,7 +8,7 @@ from html import escape
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
 
 from foreshock.server.routes.common import reply
 from foreshock.store.link import API
@@ -26,11 +26,6 @@ p { margin: .4rem 0 } nav { columns: 18rem } nav a { display: block } small { op
 <p>Send a key as <code>Authorization: Bearer KEY</code>, and bodies as <code>application/json</code>. Every refusal is a
 <a href="#Problem">Problem</a>. The same for programs: <a href="openapi.json">openapi.json</a>.</p>"""
 Schema = dict[str, Any]
-
-
-@router.get("/")
-async def home(request: Request) -> Response:
-    return RedirectResponse("docs")
 
 
 @router.get("/openapi.json")

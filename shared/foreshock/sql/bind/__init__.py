@@ -11,6 +11,7 @@ from foreshock.estate import TableName
 from foreshock.sql import ir
 from foreshock.sql.bind.names import Frame, Names
 from foreshock.sql.bind.queries import Queries
+from foreshock.sql.bind.terms import Terms
 from foreshock.sql.bind.values import NOTHING, Named, Opening, Relation, either, relation_of, result_of
 from foreshock.sql.binding import ROWS, Binding, Reading, Table, Written, origin
 from foreshock.sql.dialects import Rules
@@ -34,20 +35,24 @@ class Binder:
                 seen = self._relations[table.id, rules.folds_to] = table, relation_of(table, rules)
             return table.id, seen[1]
 
-        return _Script(Names(rules, unchanged), find).bind(script)
+        return _Script(*self._resolvers(script, rules, unchanged), find).bind(script)
+
+    def _resolvers(self, script: ir.Script, rules: Rules, unchanged: bool) -> tuple[Names, type[Terms]]:
+        return Names(rules, unchanged), Terms
 
 
 class _Script:
     """The statements of one script, each of which sees the tables that the earlier ones made."""
 
-    def __init__(self, names: Names, find: Callable[[TableName], tuple[str, Relation]]) -> None:
+    def __init__(self, names: Names, terms: type[Terms], find: Callable[[TableName], tuple[str, Relation]]) -> None:
         self._names = names
+        self._terms = terms
         self._find = find
         self._made: dict[TableName, Relation] = {}
         self._temporary: set[TableName] = set()
 
     def bind(self, script: ir.Script) -> Binding:
-        queries = Queries(self._names, self._read)
+        queries = Queries(self._names, self._read, self._terms)
         result, writes = None, list[Written]()
         for statement in script.statements:
             relation = queries.relation(statement.query)

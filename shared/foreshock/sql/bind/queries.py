@@ -18,11 +18,11 @@ _MAX_RECURSION_PASSES = 10
 
 
 class Queries:
-    def __init__(self, names: Names, table: Callable[[ir.TableRef], Relation]) -> None:
+    def __init__(self, names: Names, table: Callable[[ir.TableRef], Relation], terms: type[Terms]) -> None:
         self._names = names
         self._table = table
         self._ctes: dict[int, Relation] = {}
-        self._terms = Terms(names, self._inner)
+        self._terms = terms(names, self._inner)
         self._sources = Sources(names, self._terms, self._inner, self._named)
 
     def relation(self, query: ir.Query) -> Relation:

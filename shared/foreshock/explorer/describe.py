@@ -1,0 +1,103 @@
+"""The estate at a glance, and the facts of one node."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from foreshock.estate import Node
+from foreshock.estate.names import spelled
+from foreshock.explorer.answers import Detail, GraphNode, NodeTest, Overview, TypedColumn
+from foreshock.explorer.columns import Columns
+from foreshock.explorer.listing import Listing
+from foreshock.explorer.records import history, latest_run
+from foreshock.impact import World
+from foreshock.sql.binding import EVERY, ROWS, split_origin
+from foreshock.store import Store
+from foreshock.store.records import PRODUCTION
+
+_EMPTY = (
+    "There is nothing to show yet. Run `dbt compile` in a project that has models, or `dbt run` with Foreshock's "
+    "package. DAGs appear once Foreshock's Airflow plugin has found them."
+)
+
+
+def overview(world: World, notes: Iterable[str] = ()) -> Overview:
+    estate = world.estate
+    shown = {node.id: node for node in estate.nodes.values() if not node.is_test}
+    nodes = [
+        GraphNode(
+            node.id,
+            node.name,
+            node.tool,
+            node.type,
+            node.materialization,
+            node.owner,
+            _group(node),
+            [each for each in dict.fromkeys(node.parents) if each in shown and each != node.id],
+        )
+        for node in shown.values()
+    ]
+    projects = Counter(each.split(".")[1] for each in shown if each.startswith("model."))
+    return Overview(max(projects, key=projects.__getitem__, default=""), nodes, [*notes, *([] if nodes else [_EMPTY])])
+
+
+def detail(
+    world: World,
+    node_id: str,
+    store: Store | None = None,
+    columns: Columns | None = None,
+    environment: str = PRODUCTION,
+) -> Detail:
+    """Without highlights. Give `columns` when asking about many nodes."""
+    node, columns = world.estate.nodes[node_id], columns or Columns(world)
+    return Detail(
+        id=node.id,
+        description=node.description,
+        relation="" if node.is_inlined else spelled(node.relation),
+        file=node.file,
+        tags=list(node.tags),
+        dag_id=node.attributes.get("dag_id"),
+        task_id=node.attributes.get("task_id"),
+        columns=columns_of(world, node_id, columns),
+        columns_complete=columns.is_complete(node_id),
+        tests=_tests(world, node_id, columns),
+        history=history(store, node, environment) if store else [],
+        latest_run=latest_run(store, world.estate, node, environment) if store else None,
+        doubt=_doubt(world, node),
+        sql=Listing(node).text,
+    )
+
+
+def columns_of(world: World, node_id: str, columns: Columns | None = None) -> list[TypedColumn]:
+    return [TypedColumn(each.name, each.type) for each in (columns or Columns(world)).of(node_id).values()]
+
+
+def _group(node: Node) -> str:
+    if dag_id := node.attributes.get("dag_id"):
+        return dag_id
+    if node.type == "source" and node.id.count(".") >= 3:
+        return node.id.split(".")[2]
+    if node.type == "table":
+        return ".".join(node.relation[:-1])
+    return "/".join(PurePosixPath(node.file.replace("\\", "/")).parent.parts[1:])
+
+
+def _tests(world: World, node_id: str, columns: Columns) -> list[NodeTest]:
+    nodes = world.estate.nodes
+    tests = [each for each in dict.fromkeys(world.estate.children(node_id)) if nodes[each].is_test]
+    world.analyse(tests)
+    found = []
+    for test in tests:
+        read = (split_origin(reading.origin) for reading in world.binding(test).readings)
+        names = dict.fromkeys(name for table, name in read if table == node_id and name not in (ROWS, EVERY))
+        found.append(NodeTest(nodes[test].name, [columns.ref_name(node_id, name) for name in names]))
+    return found
+
+
+def _doubt(world: World, node: Node) -> str | None:
+    if node.doubt:
+        return f"Not all that it reads is known: {node.doubt.reason}. To settle that, {node.doubt.remedy}."
+    unread = world.binding(node.id).unread if node.queries else ()
+    return f"Not all that it reads is known: its SQL {unread[0][2].rstrip('.')}." if unread else None
