@@ -27,9 +27,11 @@ class Columns:
             known = self._world.table(node_id).columns or node.declared_columns
         columns = {column.name.lower(): column for column in known}
         if not self.is_complete(node_id):
-            absent = (self._world.binding(node_id).result or NO_RESULT).absent
+            result = self._world.binding(node_id).result or NO_RESULT
+            for output in result.outputs if node.writers else ():
+                columns.setdefault(output.name.lower(), Column(output.name))
             names = {name for each in depth_first([node_id], self._passed_from) for name in self._wanted(each)}
-            columns |= {name: Column(name) for name in sorted(names - absent - columns.keys())}
+            columns |= {name: Column(name) for name in sorted(names - result.absent - columns.keys())}
         return columns
 
     def is_complete(self, node_id: str) -> bool:
