@@ -30,7 +30,7 @@ def _create() -> ASGIApp:
     service = Service(
         lambda: settings.open_store(direct=True), settings.dbt_project_dir, settings.home, settings.environment_name
     )
-    return create_app(service, AirflowAccess(settings.api_keys))
+    return create_app(service, AirflowAccess(settings.api_keys), airflow="../")
 
 
 MOUNT = {"app": LazyApp(), "url_prefix": "/foreshock", "name": "Foreshock"}

@@ -10,6 +10,7 @@ from airflow.plugins_manager import AirflowPlugin
 
 from foreshock_airflow.compat import AIRFLOW_3, IS_SUPPORTED, from_airflow
 from foreshock_airflow.settings import Settings
+from foreshock_airflow.tabs import external_views
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ class ForeshockPlugin(AirflowPlugin):
         if not IS_SUPPORTED:
             log.warning("Foreshock needs Airflow 2.11, or 3.1 or later, and does nothing here.")
             return
+        if AIRFLOW_3:
+            self.external_views = external_views()
         try:
             self._listen(Settings.load())
         except Exception as error:
