@@ -11,7 +11,7 @@ import click
 from foreshock.cli.output import print_error
 from foreshock.errors import ForeshockError
 
-_COMMANDS = ("impact", "check", "airflow", "status", "forget", "db", "serve")
+_COMMANDS = ("impact", "check", "airflow", "status", "forget", "db", "serve", "build-app")
 
 
 class _Commands(click.Group):
@@ -19,7 +19,8 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"foreshock.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+        name = cmd_name.replace("-", "_")
+        return getattr(import_module(f"foreshock.cli.{name}"), name) if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         # A command is short and allocates many small objects, which the cycle collector would walk again and again.

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 0.4
 _WORTH_A_BAR = 40
+_READING = "Reading {total} SQL statements. Later questions reuse this work."
 
 
 def is_lively(stream: TextIO) -> bool:
@@ -37,6 +38,12 @@ def print_json(report: ImpactReport, **more: object) -> None:
     click.echo(msgspec.json.format(encoded) if sys.stdout.isatty() else encoded)
 
 
+def print_lines(lines: list[str]) -> None:
+    from foreshock.report import printable
+
+    _write(sys.stdout, "\n".join(map(printable, lines)))
+
+
 def print_error(message: str) -> None:
     from foreshock.report import printable
 
@@ -50,7 +57,7 @@ def _write(stream: TextIO, text: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str = "Reading SQL", log: str = _READING) -> Iterator[Callable[[int, int], None]]:
     """A callback that draws a bar once the work turns out to be long. A log gets one line instead."""
     started = monotonic()
     update: Callable[[int, int], None] | None = None
@@ -58,7 +65,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     def advance(done: int, total: int) -> None:
         nonlocal update
         if update is None and total - done > _WORTH_A_BAR and monotonic() - started > _PATIENCE_SECONDS:
-            update = _start_bar(stack) if is_lively(sys.stderr) else _log_once(total)
+            update = _start_bar(stack, label) if is_lively(sys.stderr) else _log_once(log.format(total=total))
         if update:
             update(done, total)
 
@@ -66,17 +73,17 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         yield advance
 
 
-def _log_once(total: int) -> Callable[[int, int], None]:
-    _write(sys.stderr, f"Reading {total} SQL statements. Later questions reuse this work.")
+def _log_once(line: str) -> Callable[[int, int], None]:
+    _write(sys.stderr, line)
     return lambda done, total: None
 
 
-def _start_bar(stack: ExitStack) -> Callable[[int, int], None]:
+def _start_bar(stack: ExitStack, label: str) -> Callable[[int, int], None]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
     # No thread redraws it, because the engine may fork while it is shown.
-    columns = ("Reading SQL", BarColumn(), MofNCompleteColumn())
+    columns = (label, BarColumn(), MofNCompleteColumn())
     bar = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False))
     task, drawn = bar.add_task(""), 0.0
 

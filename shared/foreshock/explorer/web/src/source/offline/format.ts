@@ -1,0 +1,98 @@
+// The snapshot, as explorer/snapshot.py writes it. A node is given by its number; a column's name is in lower case
+// wherever it is a key.
+
+import type { Detail, OpenBreak, Role, Verdict } from "../types";
+
+/** In place of a column: which rows the table has. */
+export const ROWS = "";
+/** In place of a column: any of them. */
+export const EVERY = "*";
+/** The strongest first. */
+export const ROLES: Role[] = ["value", "rows", "named"];
+
+export interface Head {
+  project: string;
+  notes: string[];
+  nodes: [
+    id: string,
+    name: string,
+    tool: string,
+    type: string,
+    owner: string | null,
+    materialization: string,
+    group: string,
+    parents: number[],
+  ][];
+  breaks: OpenBreak[];
+  /** How many nodes there are to a chunk of labels or details. */
+  chunk: number;
+  /** The names of the parts that follow the head. */
+  parts: string[];
+}
+
+export interface Estate {
+  /** Those that the graph leaves out, numbered on from the others. */
+  tests: [id: string, name: string, tool: string, type: string, owner: string | null][];
+  /**
+   * For each node: j a job, w it writes tables, f jobs fill it, t a test, i inlined, d what it reads is in doubt,
+   * o its new columns cannot be foreseen.
+   */
+  traits: string[];
+  children: number[][];
+  /** Those that can be asked about, and those that the page lists. */
+  columns: string[][];
+  listed: string[][];
+  /** What to say when a column is dropped or renamed, by `node-column`. */
+  notes: Record<string, string[]>;
+  /** What stands for a renamed column's new name. */
+  newName: string;
+}
+
+export interface Edges {
+  names: string[];
+  /** For each node, in fours: an input, its column, the node's own column or -1, and the role. */
+  into: number[][];
+}
+
+/** Texts are numbers in the chunk's `texts`. */
+export type Cited = [file: number, line: number, message: number, code: number, start: number, end: number, help: number];
+
+export type Effect = [
+  reasons: [verdict: Verdict, inputs: number[], why: Cited[]][],
+  drifted: string[],
+  shape: string,
+  touched: string[],
+];
+
+/** What the engine says of one reader's edges. */
+export interface Labels {
+  inputs?: [input: number, place: Cited, needed: number, inlined: number][];
+  /** With no targets, the column is merely named. */
+  flows?: [input: number, column: string, targets: string[], why: Cited[]][];
+  /** Drift here leaves the reader unproven. */
+  cautions?: [input: number, column: string, why: Cited[]][];
+  breaks?: [input: number, column: string, why: Cited[]][];
+  carries?: [input: number, columns: string[]][];
+  star?: Cited[];
+  /** By the inputs' numbers and shapes. */
+  effects?: Record<string, Effect>;
+  words?: string;
+  /** Inputs whose unknown columns come through, but for those `withheld`. `keys` decide its rows. */
+  passes?: number[];
+  withheld?: string[];
+  keys?: string[];
+}
+
+export interface LabelChunk {
+  texts: string[];
+  labels: Labels[];
+}
+
+export type DetailChunk = [
+  detail: Detail,
+  own: [column: string, marks: PackedMarks][],
+  inputs: [input: number, column: string, marks: PackedMarks][],
+][];
+
+/** In pairs: a line, and its role's place among `ROLES`. */
+export type PackedMarks = number[];

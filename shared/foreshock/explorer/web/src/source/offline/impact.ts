@@ -1,0 +1,53 @@
+import { type ChangeKind, type Impact, type Question, SourceError } from "../types";
+import { type Estate, ROWS } from "./format";
+import type { Shift } from "./reader";
+import type { Snapshot } from "./snapshot";
+import { Walk } from "./walk";
+
+/** A new type or a new column can do too many things for each to be labelled beforehand. */
+export const CHANGES: ChangeKind[] = ["drop", "rename", "logic"];
+
+const ASK = "Ask `foreshock impact` or `foreshock serve`.";
+
+export async function impact(snapshot: Snapshot, question: Question): Promise<Impact> {
+  const { column, change } = question;
+  if (change && !CHANGES.includes(change)) throw refusal(`This file cannot judge a change of the kind \`${change}\`. ${ASK}`);
+  const node = snapshot.number(question.node);
+  const estate = await snapshot.part<Estate>("estate");
+  const table = { name: snapshot.head.nodes[node]![1], columns: estate.columns[node]!.map((each) => each.toLowerCase()) };
+  const to = change === "rename" ? newName(question.to) : null;
+  const shift: Shift = { via: [], shape: "", touched: [], drifted: new Set() };
+  if (column !== null) Object.assign(shift, columnShift(table, column.toLowerCase(), change, to));
+  else if (change === "drop" || change === "rename") shift.dropped = true;
+  else shift.drifted.add(ROWS);
+  const walk = new Walk(snapshot, estate, change === null, column === null ? null : to);
+  const notes = shift.shape ? (estate.notes[`${node}-${shift.shape.slice(1)}`] ?? []) : [];
+  return { affected_nodes: await walk.from(node, shift), notes };
+}
+
+function columnShift(
+  table: { name: string; columns: string[] },
+  column: string,
+  change: ChangeKind | null,
+  to: string | null,
+): Partial<Shift> {
+  if (!table.columns.includes(column)) throw refusal(`This file knows no column \`${column}\` of ${table.name}. ${ASK}`);
+  if (to && table.columns.includes(to.toLowerCase())) throw refusal(`${table.name} already has a column \`${to}\`.`);
+  // A struct's fields follow it, as `column.field`.
+  const within = table.columns.filter((each) => `${each}.`.startsWith(`${column}.`));
+  if (change !== "drop" && change !== "rename") return { drifted: new Set(within) };
+  const holders = table.columns.filter((each) => column.startsWith(`${each}.`));
+  const touched = to ? [...within, to.toLowerCase()] : within;
+  return { shape: `${to ? "~" : "-"}${column}`, touched, drifted: new Set(holders) };
+}
+
+function newName(typed: string | null): string {
+  const name = (typed ?? "").trim().replace(/^(["`])(.*)\1$/, "$2");
+  if (!name) throw refusal("A rename needs the new name.");
+  if (!/^[\p{L}_][\p{L}\p{N}_$]*$/u.test(name)) throw refusal(`This file can judge only a plain new name. ${ASK}`);
+  return name;
+}
+
+function refusal(message: string): SourceError {
+  return new SourceError(message, "refused");
+}
