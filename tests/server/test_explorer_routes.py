@@ -36,7 +36,7 @@ def service(tmp_path_factory):
 
 @pytest.fixture
 def bundle(tmp_path, monkeypatch):
-    (tmp_path / "explorer.js").write_text('let a = "</SCRIPT><!--";' + " " * 60_000)
+    (tmp_path / "explorer.js").write_text('let a = "</SCRIPT><!--\0";' + " " * 60_000)
     (tmp_path / "explorer.css").write_text("a {}")
     monkeypatch.setenv("FORESHOCK_EXPLORER_BUNDLE", str(tmp_path))
     return tmp_path
@@ -62,7 +62,7 @@ def test_text_cannot_leave_its_place_in_the_page(bundle):
     boot = {"mode": "offline", "snapshot": "</script><script>alert(1)</script><!--"}
     html = page(boot, "</title><b>")
     data, script = re.findall(r"<script[^>]*>(.*?)</script>", html, re.DOTALL | re.IGNORECASE)
-    assert json.loads(data) == boot and "<b>" not in html and "<!--" not in html
+    assert json.loads(data) == boot and "<b>" not in html and "<!--" not in html and "\0" not in html
     assert f"script-src 'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}';" in html
     assert "connect-src 'none'" in html
 

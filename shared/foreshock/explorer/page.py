@@ -17,6 +17,7 @@ from foreshock.errors import ForeshockError
 def page(boot: Mapping[str, object], title: str) -> str:
     """`boot` tells the script where its answers come from."""
     script = re.sub(r"<(?=/script|!--)", r"\\x3C", _bundled("explorer.js"), flags=re.IGNORECASE)
+    script = script.replace("\0", r"\x00")  # HTML would change it, and with it the checksum.
     style = re.sub(r"</(?=style)", r"<\\/", _bundled("explorer.css"), flags=re.IGNORECASE)
     data = json.dumps(boot).replace("<", "\\u003c")
     return f"""<!doctype html>
