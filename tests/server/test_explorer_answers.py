@@ -154,6 +154,12 @@ def test_tests_are_in_the_detail_and_not_in_the_graph():
     assert [(each.name, each.columns) for each in detail(shop(), "totals").tests] == [("check", ["total"])]
 
 
+def test_versions_of_a_model_are_told_apart():
+    versions = (replace(model("m", "select 1", aliases=(f"m.v{n}",)), id=f"model.shop.m.v{n}") for n in (1, 2))
+    found = overview(world(*versions))
+    assert (found.project, [node.name for node in found.nodes]) == ("shop", ["m.v1", "m.v2"])
+
+
 def test_an_empty_estate_says_what_to_do():
     assert "dbt compile" in overview(world()).notes[0] and not overview(shop()).notes
 

@@ -29,7 +29,7 @@ def overview(world: World, notes: Iterable[str] = ()) -> Overview:
     nodes = [
         GraphNode(
             node.id,
-            node.name,
+            _name(node),
             node.tool,
             node.type,
             node.materialization,
@@ -72,6 +72,13 @@ def detail(
 
 def columns_of(world: World, node_id: str, columns: Columns | None = None) -> list[TypedColumn]:
     return [TypedColumn(each.name, each.type) for each in (columns or Columns(world)).of(node_id).values()]
+
+
+def _name(node: Node) -> str:
+    """With its version, since a model's versions share one name."""
+    return next(
+        (each for each in node.aliases if each.startswith(f"{node.name}.v") and node.id.endswith(each)), node.name
+    )
 
 
 def _group(node: Node) -> str:

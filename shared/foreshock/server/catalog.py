@@ -37,7 +37,7 @@ class Catalog:
         """Each table's columns, as far as they are known."""
         tables = [node for node in self.estate.nodes.values() if node.relation]
         self.world.analyse(node.id for node in tables if node.columns is None or not node.columns_current)
-        return {node.id: self.world.table(node.id).columns or node.declared_columns for node in tables}
+        return {node.id: tuple(self.paths.columns.of(node.id).values()) for node in tables}
 
     def _hidden_with(self, dag_ids: frozenset[str]) -> frozenset[str]:
         """These DAGs' tasks, and the tables that are known only because those tasks name them."""
