@@ -30,7 +30,7 @@ function Card({ data: { node, isCentre, columns, change, finding } }: NodeProps<
   const actions = useContext(ActionsContext);
   const kind = [node.tool, node.materialization || node.type].filter(Boolean).join(" · ");
   const owner = node.owner ?? finding?.owner_team ?? "no owner";
-  const reason = finding?.evidence[0]?.message ?? "What it reads is not fully known.";
+  const reason = finding?.evidence[0]?.message.replaceAll("`", "");
   const choose = (event: { ctrlKey: boolean; metaKey: boolean }) =>
     event.ctrlKey || event.metaKey ? actions?.onCentre(node.id) : actions?.onInspect(node.id);
   return (
@@ -48,7 +48,9 @@ function Card({ data: { node, isCentre, columns, change, finding } }: NodeProps<
         }}
       >
         <span className="graph-header">
-          <span className="graph-name" title={node.name}>{node.name}</span>
+          <span className="graph-name" data-qualified={node.name.includes(".")} title={node.name}>
+            <bdi>{node.name}</bdi>
+          </span>
           <span className="graph-fact" title={kind}>{kind}</span>
           <span className="graph-fact" title={`Owner: ${owner}`}>{owner}</span>
         </span>
@@ -57,11 +59,13 @@ function Card({ data: { node, isCentre, columns, change, finding } }: NodeProps<
         ))}
         {change !== undefined && <span className="graph-label graph-change" title={change}>Δ {change}</span>}
         {finding && (
-          <span className="graph-label" title={finding.evidence[0]?.message}>
+          <span className="graph-label" title={reason}>
             <span aria-hidden>{GLYPHS[finding.verdict]}</span> {finding.verdict}
           </span>
         )}
-        {finding?.verdict === "unproven" && <span className="graph-reason" title={reason}>{reason}</span>}
+        {finding?.verdict === "unproven" && (
+          <span className="graph-reason" title={reason}>{reason ?? "What it reads is not fully known."}</span>
+        )}
       </button>
       <button
         type="button"

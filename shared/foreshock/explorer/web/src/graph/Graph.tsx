@@ -34,6 +34,7 @@ function Canvas(props: GraphProps) {
   const flow = useReactFlow();
   const frame = useRef<HTMLDivElement>(null);
   const hadFocus = useRef(false);
+  const isUntouched = useRef(true);
   const [isReady, setReady] = useState(false);
   const [pointed, setPointed] = useState<string | null>(null);
   const [lastUnfolding, setUnfolding] = useState<Unfolding | null>(null);
@@ -49,12 +50,14 @@ function Canvas(props: GraphProps) {
   const boxOf = (target: EventTarget) => drawing.boxes.get((target as Element).closest("[data-box]")?.getAttribute("data-box") ?? "");
   const focus = (id: string) =>
     frame.current?.querySelector<HTMLElement>(`[data-box="${CSS.escape(id)}"] .graph-face`)?.focus({ preventScroll: true });
+  const touch = () => void (isUntouched.current = false);
   const fit = (minZoom?: number) => centre && void flow.setViewport(framing(boxes, centre, screen(), minZoom));
 
   const aim = useEffectEvent(() => {
     const first = unfolding && drawing.boxes.get(unfolding.first);
     if (first && unfolding.before) void flow.setViewport(replacing(unfolding.before, first, flow.getViewport()));
     else fit();
+    isUntouched.current = true;
   });
   const finish = useEffectEvent(() => {
     // The focused button may have gone with the old view.
@@ -72,6 +75,14 @@ function Canvas(props: GraphProps) {
     return () => cancelAnimationFrame(request);
   }, [isReady, drawing]);
 
+  // The window, not the frame: a pane that opens beside the graph must not move it.
+  const refit = useEffectEvent(() => isUntouched.current && !unfolding && fit());
+  useEffect(() => {
+    const listener = () => void requestAnimationFrame(() => refit());
+    addEventListener("resize", listener);
+    return () => removeEventListener("resize", listener);
+  }, []);
+
   function onUnfold({ id, hidden }: Fold) {
     hadFocus.current = true;
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
@@ -85,6 +96,7 @@ function Canvas(props: GraphProps) {
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
+    touch();
     const from = boxOf(event.target);
     if (event.key.startsWith("Arrow")) {
       const next = from ? beside(from, event.key, boxes) : centre;
@@ -106,6 +118,8 @@ function Canvas(props: GraphProps) {
       data-shown={isReady}
       style={SIZES}
       onKeyDown={onKeyDown}
+      onPointerDownCapture={touch}
+      onWheelCapture={touch}
       onPointerOver={({ target }) => setPointed(boxOf(target)?.id ?? null)}
       onPointerLeave={() => setPointed(null)}
       onFocus={({ target }) => {

@@ -22,7 +22,7 @@ export function Links({ routes, lit }: { routes: Route[]; lit: string | null }) 
             data-from={route.from}
             data-to={route.to}
             data-lit={isLit(route)}
-            markerEnd={isLit(route) ? "url(#graph-arrow-lit)" : "url(#graph-arrow)"}
+            markerEnd={isLit(route) || route.kind === "value" ? "url(#graph-arrow-lit)" : "url(#graph-arrow)"}
           />
         ))}
       </svg>

@@ -3,12 +3,12 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { Folded } from "./folding";
 import { append, type Link, type Subject } from "./subject";
 
-export const SIZE = { width: 208, header: 62, row: 22, verdict: 24, reason: 34, fold: 32 };
-const GAP = 56;
+export const SIZE = { width: 202, header: 62, row: 22, verdict: 24, reason: 34, fold: 32 };
+const GAP = 48;
 const SPACE = 14;
 const TALL = 560;
-/** Dagre's time grows with the links, so beyond this many, only those that tie in a new box steer it. */
-const STEERING_LINKS = 90;
+/** Dagre's time grows with the links, so only this many, and two for each box, steer it. The rest are drawn direct. */
+const STEERING_LINKS = 60;
 
 export interface Box {
   id: string;
@@ -44,19 +44,12 @@ function heightOf(id: string, subject: Subject, isImpact: boolean): number {
 const pairOf = ({ from, to }: Link) => `${from}\n${to}`;
 
 function steering({ shown, links }: Folded): Link[] {
-  const pairs = new Map(links.filter(({ from, to }) => from !== to).map((link) => [pairOf(link), link]));
-  const order = new Map(shown.map((id, index) => [id, index]));
-  const turn = (id: string) => order.get(id) ?? Infinity;
-  const earlier = ({ from, to }: Link) => Math.min(turn(from), turn(to));
-  const ties = new Map<string, Link>();
-  for (const link of pairs.values()) {
-    const later = turn(link.from) > turn(link.to) ? link.from : link.to;
-    const known = ties.get(later);
-    if (!known || earlier(link) < earlier(known)) ties.set(later, link);
-  }
-  const kept = new Set(ties.values());
-  for (const link of pairs.values()) if (kept.size < STEERING_LINKS) kept.add(link);
-  return [...pairs.values()].filter((link) => kept.has(link));
+  const pairs = [...new Map(links.filter(({ from, to }) => from !== to).map((link) => [pairOf(link), link])).values()];
+  // One link in and one out keep each box on its own side of its neighbours.
+  const oneEach = (end: "from" | "to") => new Map(pairs.map((link) => [link[end], link])).values();
+  const kept = new Set([...oneEach("from"), ...oneEach("to")]);
+  for (const link of pairs) if (kept.size < STEERING_LINKS + 2 * shown.length) kept.add(link);
+  return pairs.filter((link) => kept.has(link));
 }
 
 /** A box, or a link on its way through a lane. `x` and `y` are its middle. */
