@@ -24,7 +24,7 @@ def external_views() -> list[dict[str, Any]]:
             "href": _PAGE + query,
             # Airflow drops a view whose route is taken, whether by another plugin or by one of ours.
             "url_route": "foreshock" if destination == "nav" else f"foreshock-{destination.replace('_', '-')}",
-            "icon": _icon("#52525b"),
+            "icon": _icon("#7d8ba3"),  # It must show on the pale bar, and on the dark entry that is chosen.
             "icon_dark_mode": _icon("#d4d4d8"),
             "nav_top_level": destination == "nav",
         }

@@ -74,8 +74,11 @@ class Airflow:
             names = ("--username", user, "--firstname", user, "--lastname", "-", "--email", f"{user}@example.com")
             self.command("users", "create", *names, "--role", role.title(), "--password", self.password)
 
-    def start(self) -> None:
+    def start_api_server(self) -> None:
         self._start("api-server", "api-server" if self.is_3 else "webserver")
+
+    def start(self) -> None:
+        self.start_api_server()
         self._start("dag-processor", "dag-processor")
         self._start("scheduler", "scheduler", "--skip-serve-logs")
         self._start("triggerer", "triggerer", "--skip-serve-logs")

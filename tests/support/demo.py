@@ -44,7 +44,10 @@ def built_demo(tmp_path_factory):
 def build_demo(root):
     project = DbtProject.from_example("outfitter", root)
     project.sql(project.read("raw_data.sql"))
-    project.dbt("build", "--target", "prod", "--exclude-resource-type", "test").ok()
+    # A store that is named also gets the project's outline, from which a server without the project answers.
+    (root / ".foreshock").mkdir()
+    named = {"FORESHOCK_STORE": f"sqlite:///{root}/.foreshock/store.db"}
+    project.dbt("build", "--target", "prod", "--exclude-resource-type", "test", env=named).ok()
     project.dbt("docs", "generate", "--target", "prod").ok()
     store = open_store(root, direct=True)
     for dag_id, task_id, owner, sql in _TASKS:
