@@ -98,6 +98,16 @@ def test_the_api_server_gets_the_routes_and_discovery():
     assert [app["url_prefix"] for app in plugin().fastapi_apps] == ["/foreshock", "/foreshock-discovery"]
 
 
+@pytest.mark.skipif(not AIRFLOW_3, reason="Airflow 2 has no external views")
+def test_airflow_keeps_every_tab():
+    from airflow.api_fastapi.core_api.datamodels.plugins import ExternalViewResponse
+    from airflow.plugins_manager import get_plugin_info
+
+    [ours] = [info for info in get_plugin_info() if info["name"] == "foreshock"]
+    views = [ExternalViewResponse(**view) for view in ours["external_views"]]
+    assert [view.destination for view in views] == ["nav", "dag", "task", "task_instance"]
+
+
 @pytest.mark.skipif(AIRFLOW_3, reason="Airflow 3 discovers in its API server")
 @pytest.mark.parametrize(("command", "started"), [("scheduler", ["discovery"]), ("triggerer", [])])
 def test_airflow_2_discovers_beside_the_scheduler(monkeypatch, command, started):
