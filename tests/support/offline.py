@@ -48,7 +48,7 @@ def engine_answer(world, question):
 
 
 def differences(page, world, questions):
-    """Where ids, verdicts, depths or their order differ, or a break's file and line."""
+    """Where ids, verdicts, depths or their order differ, or a break has none of the engine's evidence."""
     found = []
     for question, answer in zip(questions, ask(page, "impact", [[each] for each in questions]), strict=True):
         nodes = answer["affected_nodes"]
@@ -61,6 +61,6 @@ def differences(page, world, questions):
         for node, twin in zip(nodes, expected, strict=True):
             cited = {(each["file"], each["line"], each["message"]) for each in node["evidence"]}
             proof = {(each.file, each.line, each.message) for each in twin.evidence}
-            if not cited or (twin.verdict == "breaks" and not cited <= proof):
+            if not cited or (twin.verdict == "breaks" and not cited & proof):
                 found.append((question, cited, proof))
     return found

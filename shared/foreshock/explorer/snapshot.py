@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import gzip
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
@@ -56,16 +57,18 @@ class Snapshot:
         return ".".join([_pack(self._head(list(parts))), *parts.values()])
 
     def _askable_columns(self, node_id: str) -> dict[str, str]:
-        """Those that the engine knows, and those that the page lists and the engine would take on trust."""
+        """Those that the engine knows, and those that the page lists and the engine would take on trust.
+
+        Each is under its name in lower case, unless only the case tells it from another.
+        """
         if self._world.estate.nodes[node_id].is_test:
             return {}
         table = self._world.table(node_id)
         listed = () if table.complete else self._paths.columns.of(node_id).values()
         trusted = (column for column in listed if column.name.lower() not in table.absent)
-        columns: dict[str, str] = {}
-        for column in (*table.columns, *trusted):
-            columns.setdefault(column.name.lower(), column.name)
-        return columns
+        names = dict.fromkeys(column.name for column in (*table.columns, *trusted))
+        alike = Counter(map(str.lower, names))
+        return {name if alike[name.lower()] > 1 else name.lower(): name for name in names}
 
     def _head(self, parts: list[str]) -> dict[str, object]:
         nodes = [
@@ -79,13 +82,13 @@ class Snapshot:
         estate = self._world.estate
         nodes = [estate.nodes[node_id] for node_id in self._ids]
         notes = {
-            f"{number}-{lower}": found
+            f"{number}-{key}": found
             for number, node in enumerate(nodes)
-            for lower, name in self._columns[node.id].items()
+            for key, name in self._columns[node.id].items()
             if (found := notes_on_loss(self._world, node, name))
         }
         return {
-            "tests": [(node.id, node.name, node.tool, node.type, node.owner) for node in nodes[len(self._shown) :]],
+            "nodes": [(node.id, node.name, node.tool, node.type, node.owner) for node in nodes],
             "traits": [_traits(node) for node in nodes],
             "children": [self._numbered(estate.children(node_id)) for node_id in self._ids],
             "columns": [list(self._columns[node_id].values()) for node_id in self._ids],

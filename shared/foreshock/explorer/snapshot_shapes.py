@@ -54,7 +54,7 @@ def is_in_doubt(node: Node, binding: Binding) -> bool:
 
 class Shapes:
     def __init__(self, world: World, order: list[str], columns: Mapping[str, Mapping[str, str]]) -> None:
-        """`order` is every node, in build order. `columns` can be asked about: each name by its lower case."""
+        """`order` is every node, in build order. `columns` can be asked about: by node, then by key."""
         self._world, self._columns = world, columns
         self._rank = {node_id: rank for rank, node_id in enumerate(order)}
         self._others: dict[str, list[tuple[str, Shift, Binding | None]]] = {}

@@ -31,8 +31,8 @@ export interface Head {
 }
 
 export interface Estate {
-  /** Those that the graph leaves out, numbered on from the others. */
-  tests: [id: string, name: string, tool: string, type: string, owner: string | null][];
+  /** Those of the graph, then the tests. */
+  nodes: [id: string, name: string, tool: string, type: string, owner: string | null][];
   /**
    * For each node: j a job, w it writes tables, f jobs fill it, t a test, i inlined, d what it reads is in doubt,
    * o its new columns cannot be foreseen.

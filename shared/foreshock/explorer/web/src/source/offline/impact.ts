@@ -14,10 +14,10 @@ export async function impact(snapshot: Snapshot, question: Question): Promise<Im
   if (change && !CHANGES.includes(change)) throw refusal(`This file cannot judge a change of the kind \`${change}\`. ${ASK}`);
   const node = snapshot.number(question.node);
   const estate = await snapshot.part<Estate>("estate");
-  const table = { name: snapshot.head.nodes[node]![1], columns: estate.columns[node]!.map((each) => each.toLowerCase()) };
+  const table = { name: snapshot.head.nodes[node]![1], columns: estate.columns[node]! };
   const to = change === "rename" ? newName(question.to) : null;
   const shift: Shift = { via: [], shape: "", touched: [], drifted: new Set() };
-  if (column !== null) Object.assign(shift, columnShift(table, column.toLowerCase(), change, to));
+  if (column !== null) Object.assign(shift, columnShift(table, column, change, to));
   else if (change === "drop" || change === "rename") shift.dropped = true;
   else shift.drifted.add(ROWS);
   const walk = new Walk(snapshot, estate, change === null, column === null ? null : to);
@@ -27,18 +27,22 @@ export async function impact(snapshot: Snapshot, question: Question): Promise<Im
 
 function columnShift(
   table: { name: string; columns: string[] },
-  column: string,
+  typed: string,
   change: ChangeKind | null,
   to: string | null,
 ): Partial<Shift> {
-  if (!table.columns.includes(column)) throw refusal(`This file knows no column \`${column}\` of ${table.name}. ${ASK}`);
-  if (to && table.columns.includes(to.toLowerCase())) throw refusal(`${table.name} already has a column \`${to}\`.`);
+  const column = typed.toLowerCase();
+  const names = table.columns.map((each) => each.toLowerCase());
+  const alike = table.columns.filter((each) => each.toLowerCase() === column);
+  if (!alike.length) throw refusal(`This file knows no column \`${typed}\` of ${table.name}. ${ASK}`);
+  if (to && names.includes(to.toLowerCase())) throw refusal(`${table.name} already has a column \`${to}\`.`);
   // A struct's fields follow it, as `column.field`.
-  const within = table.columns.filter((each) => `${each}.`.startsWith(`${column}.`));
+  const within = names.filter((each) => `${each}.`.startsWith(`${column}.`));
   if (change !== "drop" && change !== "rename") return { drifted: new Set(within) };
-  const holders = table.columns.filter((each) => column.startsWith(`${each}.`));
+  const holders = names.filter((each) => column.startsWith(`${each}.`));
+  const key = alike.length === 1 ? column : (alike.find((each) => each === typed) ?? alike[0]);
   const touched = to ? [...within, to.toLowerCase()] : within;
-  return { shape: `${to ? "~" : "-"}${column}`, touched, drifted: new Set(holders) };
+  return { shape: `${to ? "~" : "-"}${key}`, touched, drifted: new Set(holders) };
 }
 
 function newName(typed: string | null): string {

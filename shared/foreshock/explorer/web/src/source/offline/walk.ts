@@ -48,8 +48,7 @@ export class Walk {
   }
 
   private facts(node: number) {
-    const shown = this.snapshot.head.nodes;
-    return shown[node] ?? this.estate.tests[node - shown.length]!;
+    return this.estate.nodes[node]!;
   }
 
   private readonly name = (node: number) => this.facts(node)[1];
