@@ -4,6 +4,7 @@ import { DetailPane } from "./panes/DetailPane";
 import { Finder } from "./panes/Finder";
 import { ImpactList } from "./panes/ImpactList";
 import { Boundary, EmptyEstate, Pending, Unknown } from "./panes/messages";
+import { Prose } from "./panes/parts";
 import { Stage } from "./panes/Stage";
 import { Controls, Header } from "./panes/Toolbar";
 import { useAnswer, useStable } from "./state/answer";
@@ -84,7 +85,7 @@ function Explorer({ theme, toggleTheme, onDrawn }: { theme: Theme; toggleTheme()
       <Header {...{ place, centre, theme, toggleTheme }} finderShown={finder.shown} showFinder={showFinder} />
       {overview.notes.map((note) => (
         <p className="banner" role="status" key={note}>
-          {note}
+          <Prose text={note} />
         </p>
       ))}
       <div className="panes">
@@ -96,7 +97,7 @@ function Explorer({ theme, toggleTheme, onDrawn }: { theme: Theme; toggleTheme()
           <aside className="side">
             <Boundary resetOn={place}>
               {change && <ImpactList change={change} impact={impact.value} failed={!!impact.error} place={place} />}
-              {inspected && <DetailPane key={inspected.id} node={inspected} chosen={chosen} isCentre={inspected === centre} />}
+              {inspected && <DetailPane key={inspected.id} node={inspected} chosen={chosen} isCentre={inspected === centre && mode !== "breaks"} />}
             </Boundary>
           </aside>
         )}

@@ -19,7 +19,7 @@ export function DetailPane({ node, chosen, isCentre }: { node: NodeSummary; chos
   return (
     <section className="pane detail" aria-label="Details">
       <header>
-        <h2 title={node.name}>{node.name}</h2>
+        <h2 title={node.name}>{detail?.task_id && node.type === "task" ? detail.task_id : node.name}</h2>
         {detail?.sql && <Choice<typeof tab> label="Detail" options={TABS} value={tab} onChange={setPicked} />}
         {!isCentre && (
           <button title="Make it the centre of the graph" onClick={() => centreOn(node.id)}>

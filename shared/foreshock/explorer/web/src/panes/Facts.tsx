@@ -1,7 +1,7 @@
 import { Fragment, type ReactNode } from "react";
 import type { Detail, NodeSummary, Run } from "../source/types";
 import { followColumn } from "../state/place";
-import { AirflowLink, Paged, Time } from "./parts";
+import { AirflowLink, Paged, Prose, Time } from "./parts";
 
 export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
   const { dag_id: dag, task_id: task, latest_run: run } = detail;
@@ -18,7 +18,7 @@ export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
   return (
     <div className="scroll facts">
       {detail.description && <p className="description">{detail.description}</p>}
-      {detail.doubt && <p className="doubt">What it reads is not fully known: {detail.doubt}</p>}
+      {detail.doubt && <p className="doubt">What it reads is not fully known: <Prose text={detail.doubt} /></p>}
       <dl>
         {Object.entries(facts).filter(([, value]) => value).map(([name, value]) => (
           <Fragment key={name}>

@@ -2,7 +2,7 @@ import type { AffectedNode, Impact, Verdict } from "../source/types";
 import { useEstate } from "../state/estate";
 import { go, inspect, type Place } from "../state/place";
 import { asMarkdown, counted, groupsOf, isTest, VERDICTS } from "../state/report";
-import { Badge, Choice, CopyButton, Paged, Reasons } from "./parts";
+import { Badge, Choice, CopyButton, Paged, Prose, Reasons } from "./parts";
 
 const GROUPINGS = { tool: "By tool", owner: "By owner" };
 
@@ -22,7 +22,7 @@ export function ImpactList({ change, impact, failed, place }: { change: string; 
           <div className="scroll" key={change}>
             <Tally affected={impact.affected_nodes} />
             {impact.notes.map((note) => (
-              <p className="quiet" key={note}>{note}</p>
+              <p className="quiet" key={note}><Prose text={note} /></p>
             ))}
             {groupsOf(impact.affected_nodes, place.group).map(([name, members]) => (
               <Group key={name} name={name} members={members} inspected={place.inspect} />
@@ -85,10 +85,11 @@ function Entry({ node, current }: { node: AffectedNode; current: boolean }) {
 
 /** Inspects the node on a click, if the graph has it. */
 export function NodeName({ node }: { node: AffectedNode }) {
-  if (!useEstate().nodes.has(node.id)) return <span className="name">{node.name}</span>;
+  const drawn = useEstate().nodes.get(node.id);
+  if (!drawn) return <span className="name">{node.name}</span>;
   return (
     <button className="link name" onClick={() => inspect(node.id)}>
-      {node.name}
+      {drawn.name}
     </button>
   );
 }

@@ -1,7 +1,10 @@
-import { useLayoutEffect, useRef } from "react";
+import { type CSSProperties, useLayoutEffect, useRef } from "react";
 import type { Detail, Role } from "../source/types";
 
 const ROLES: Record<Role, string> = { value: "carries the value", rows: "decides rows", named: "names it" };
+
+/** A line that wraps goes on to the right of where it began. */
+const hanging = (line: string) => ({ "--hang": `${Math.min(line.search(/\S|$/), 16) + 2}ch` }) as CSSProperties;
 
 export function Sql({ detail: { sql, highlights } }: { detail: Detail }) {
   const box = useRef<HTMLPreElement>(null);
@@ -14,7 +17,7 @@ export function Sql({ detail: { sql, highlights } }: { detail: Detail }) {
     <>
       <pre className="sql" ref={box} tabIndex={0} aria-label="SQL">
         {sql.split(/\r?\n/).map((text, index) => (
-          <span key={index} data-line={index + 1} data-role={roles.get(index + 1)}>
+          <span key={index} data-line={index + 1} data-role={roles.get(index + 1)} style={hanging(text)}>
             {text + "\n"}
           </span>
         ))}

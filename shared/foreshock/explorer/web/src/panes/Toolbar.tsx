@@ -1,3 +1,4 @@
+import { useState } from "react";
 import type { NodeSummary } from "../source/types";
 import { useEstate } from "../state/estate";
 import { ALL_STEPS, type Change, go, inspect, type Mode, type Place } from "../state/place";
@@ -27,7 +28,7 @@ export function Header({ place, centre, theme, finderShown, toggleTheme, showFin
   const subject = !centre && place.inspect ? { node: place.inspect, dag: null, task: null } : {};
   const enter = (mode: Mode) => go(mode === "columns" || mode === "impact" ? { mode, ...subject } : { mode });
   return (
-    <header className="top">
+    <header className="top" data-framed={!!window.frameElement}>
       <button aria-expanded={finderShown} onClick={() => showFinder(!finderShown)}>
         Find <kbd>/</kbd>
       </button>
@@ -83,6 +84,8 @@ function ChangePicker({ place }: { place: Place }) {
   const { change, to } = place;
   const possible = changesFor(useEstate().source, place);
   const label = change === "rename" ? "New name" : "New type";
+  const [draft, setDraft] = useState({ change, to, text: to ?? "" });
+  if (draft.change !== change || draft.to !== to) setDraft({ change, to, text: to ?? "" });
   const submit = (input: HTMLInputElement) => go({ to: input.value.trim() || null });
   return (
     <>
@@ -95,12 +98,12 @@ function ChangePicker({ place }: { place: Place }) {
       </select>
       {needsTarget(change) && (
         <input
-          key={`${change} ${to}`}
           aria-label={label}
           placeholder={label}
           size={14}
           spellCheck={false}
-          defaultValue={to ?? ""}
+          value={draft.text}
+          onChange={(event) => setDraft({ ...draft, text: event.target.value })}
           onBlur={(event) => submit(event.currentTarget)}
           onKeyDown={(event) => event.key === "Enter" && submit(event.currentTarget)}
         />

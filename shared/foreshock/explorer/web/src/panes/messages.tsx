@@ -2,6 +2,7 @@ import { Component, type ReactNode } from "react";
 import { SourceError } from "../source/types";
 import type { Answer } from "../state/answer";
 import { centreOn, centreOnDag, type Place } from "../state/place";
+import { Prose } from "./parts";
 
 export function Message({ title, role = "status", children }: { title: string; role?: string; children: ReactNode }) {
   return (
@@ -17,7 +18,7 @@ const FAILURES = { login: "You are not logged in", refused: "That could not be a
 export function Failure({ error, retry }: { error: Error; retry(): void }) {
   return (
     <Message title={error instanceof SourceError ? FAILURES[error.kind] : "Something went wrong"} role="alert">
-      <p>{error.message}</p>
+      <p><Prose text={error.message} /></p>
       <button onClick={retry}>Try again</button>
     </Message>
   );
@@ -32,7 +33,7 @@ export function EmptyEstate({ notes }: { notes: string[] }) {
   return (
     <Message title="No lineage yet">
       {notes.map((note) => (
-        <p key={note}>{note}</p>
+        <p key={note}><Prose text={note} /></p>
       ))}
       <p>Models appear once a dbt project is published to Foreshock, and tasks once Airflow's DAGs have been read.</p>
       <button onClick={() => location.reload()}>Look again</button>

@@ -1,5 +1,6 @@
 // Small pieces that several panes share.
-import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
+import { type MouseEvent, type ReactNode, useState } from "react";
+import { GLYPHS } from "../graph/verdicts";
 import type { Evidence, Verdict } from "../source/types";
 import { useEstate } from "../state/estate";
 import { placeOf, VERDICTS } from "../state/report";
@@ -28,15 +29,20 @@ export function Choice<T extends string>({ label, options, value, onChange }: Ch
 export function Badge({ verdict }: { verdict: Verdict }) {
   return (
     <span className="badge" data-kind={verdict} style={{ color: `var(--${verdict})` }} title={VERDICTS[verdict]}>
-      {verdict}
+      <span aria-hidden="true">{GLYPHS[verdict]}</span> {verdict}
     </span>
   );
+}
+
+/** One of Foreshock's own messages, in which names stand between backticks. */
+export function Prose({ text }: { text: string }) {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
 }
 
 export function Reasons({ evidence }: { evidence: Evidence[] }) {
   return evidence.map((item, index) => (
     <div className="reason" key={index}>
-      {item.message.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}
+      <Prose text={item.message} />
       {item.file && <div className="where">{placeOf(item)}</div>}
     </div>
   ));
@@ -90,12 +96,8 @@ export function Time({ at }: { at: string }) {
 
 export function CopyButton({ label, text }: { label: string; text(): string }) {
   const [outcome, setOutcome] = useState("");
-  useEffect(() => {
-    const timer = setTimeout(() => setOutcome(""), 2000);
-    return () => clearTimeout(timer);
-  }, [outcome]);
   return (
-    <button aria-live="polite" onClick={async () => setOutcome((await copy(text())) ? "Copied" : "Could not copy")}>
+    <button aria-live="polite" onBlur={() => setOutcome("")} onClick={async () => setOutcome((await copy(text())) ? "Copied" : "Could not copy")}>
       {outcome || label}
     </button>
   );

@@ -21,7 +21,7 @@ export interface Place {
   group: Grouping;
 }
 
-export const ALL_STEPS = 99;
+export const ALL_STEPS = 9999;
 
 const listeners = new Set<() => void>();
 

@@ -63,8 +63,9 @@ export function treeOf(nodes: NodeSummary[]): Branch[] {
   });
 }
 
-function nodeRow({ id, name }: NodeSummary, level: number, note = ""): Row {
-  return { kind: "node", key: `node/${id}`, id, label: name, level, note };
+function nodeRow({ id, name, group }: NodeSummary, level: number, note = ""): Row {
+  const label = level > 1 && name.startsWith(`${group}.`) ? name.slice(group.length + 1) : name;
+  return { kind: "node", key: `node/${id}`, id, label, level, note };
 }
 
 function moreRow(of: string, level: number, left: number): Row[] {
