@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -41,7 +43,7 @@ def progress(message: str) -> None:
 def run(program: str, *arguments: str | Path, cwd: Path = REPO) -> Cost:
     """Runs a program of this virtualenv, which must succeed."""
     command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
-    env = {key: value for key, value in os.environ.items() if not key.startswith(_UNSET)} | _QUIET
+    env = _environment()
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         assert process.stdout
@@ -52,6 +54,24 @@ def run(program: str, *arguments: str | Path, cwd: Path = REPO) -> Cost:
     if process.returncode:
         raise BenchError(f"`{' '.join(command)}` exited {process.returncode} in {cwd}:\n{output[-3000:]}")
     return Cost(seconds, usage.ru_utime + usage.ru_stime, megabytes(usage.ru_maxrss), output)
+
+
+@contextmanager
+def serving(folder: Path, *options: str, **variables: str) -> Iterator[str]:
+    """The URL of `foreshock serve`, started in this folder."""
+    command = [sys.executable, "-m", "foreshock.cli", "serve", "--port", "0", "--json", *options]
+    with subprocess.Popen(command, cwd=folder, env=_environment() | variables, stdout=subprocess.PIPE) as server:
+        try:
+            if not (line := server.stdout.readline() if server.stdout else b""):
+                raise BenchError("`foreshock serve` did not start")
+            yield json.loads(line)["url"]
+        finally:
+            server.terminate()
+
+
+def _environment() -> dict[str, str]:
+    kept = {key for key in os.environ if not key.startswith(_UNSET) or key == "FORESHOCK_EXPLORER_BUNDLE"}
+    return {key: os.environ[key] for key in kept} | _QUIET
 
 
 def interleave(repeats: int, contenders: dict[str, Callable[[], Cost]]) -> dict[str, Cost]:

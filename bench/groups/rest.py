@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import json
-import os
-import re
-import subprocess
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 import httpx
 
+from bench.artifacts import compiled_sql
 from bench.figures import Bench, Figure
 from bench.generator import generate
 from bench.generator.layers import path_of
 from bench.generator.tables import Table
-from bench.processes import BenchError
+from bench.processes import BenchError, serving
 from foreshock.estate import Column, Node, Query
 from foreshock.store import Environment, open_store
 
@@ -35,7 +29,10 @@ def measure(bench: Bench) -> Iterator[Figure]:
     open_store(url=url).record(production, map(_node, (*sources, *layout.models)), "run", is_production=True)
     usual = sorted(layout.models, key=lambda model: abs(below[model.name] - _USUAL_DESCENDANTS))[:_USUAL_MODELS]
     hub = max(layout.models, key=lambda model: below[model.name])
-    with _serving(url, bench.scratch) as client:
+    with (
+        serving(bench.scratch, "--store-only", FORESHOCK_STORE=url) as server,
+        httpx.Client(base_url=f"{server}/api/v1", timeout=120, trust_env=False) as client,
+    ):
         for models, limit in ((usual, 20), ([hub], None)):
             asked, empty = _medians(client, models, bench.repeats)
             detail = f"{asked * 1000:.1f} ms against {empty * 1000:.2f} ms"
@@ -65,11 +62,7 @@ def _seconds(client: httpx.Client, path: str, query: dict[str, str]) -> float:
 
 def _node(table: Table) -> Node:
     """As the hook records it, had every model been built as a table."""
-    sql = re.sub(r"\{\{ (?:ref\(|source\('raw', )'(\w+)'\) \}\}", r"warehouse.main.\1", table.sql)
-    sql = re.sub(r"\{\{ to_currency\('(.+?)'\) \}\}", r"round(\1 / 100.0, 2)", sql)
-    sql = re.sub(r"\{\{ config\(.*?\) \}\}|\{% if .*?\{% endif %\}", "", sql, flags=re.DOTALL)
-    if "{{" in sql or "{%" in sql:
-        raise BenchError(f"{table.name} has Jinja that this group cannot render:\n{sql}")
+    sql = compiled_sql(table)
     return Node(
         id=f"generated.{table.name}",
         name=table.name,
@@ -83,18 +76,3 @@ def _node(table: Table) -> Node:
         queries=(Query(sql),) if sql else (),
         source_code=table.sql,
     )
-
-
-@contextmanager
-def _serving(store_url: str, folder: Path) -> Iterator[httpx.Client]:
-    command = [sys.executable, "-m", "foreshock.cli", "serve", "--store-only", "--port", "0", "--json"]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("FORESHOCK_")}
-    env["FORESHOCK_STORE"] = store_url
-    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE) as server:
-        try:
-            if not (line := server.stdout.readline() if server.stdout else b""):
-                raise BenchError("`foreshock serve` did not start")
-            with httpx.Client(base_url=f"{json.loads(line)['url']}/api/v1", timeout=120, trust_env=False) as client:
-                yield client
-        finally:
-            server.terminate()
