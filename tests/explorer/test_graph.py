@@ -129,9 +129,11 @@ def test_folding_keeps_the_gravest_and_the_way_to_them(page, show, expect):
     affected += [finding("child_29", "unproven", message="Its SQL is made at run time")]
     affected += [finding("far", "breaks", via=("hub", "child_28")), finding("test.not_null", "breaks")]
     answers = {"impact": {"affected_nodes": affected, "notes": []}}
-    show(fan(30) | {"far": ["child_28"]}, "mode=impact&column=amount&depth=1", answers)
+    show(fan(30) | {"far": ["child_28"], "child_29": ["hub", "far"]}, "mode=impact&column=amount&depth=1", answers)
     expect(face(page, "far")).to_contain_text("breaks")
     expect(face(page, "child_29")).to_contain_text("Its SQL is made at run time")
     assert "gradient" in face(page, "child_29").evaluate("each => getComputedStyle(each).backgroundImage")
     expect(page.locator(".graph-fold")).to_contain_text("+22 more")
-    assert "test.not_null" not in places(page)
+    drawn = places(page)
+    assert "test.not_null" not in drawn
+    assert drawn["child_29"]["x"] < drawn["far"]["x"]

@@ -51,8 +51,9 @@ class Walk {
   /** Shows `ids`, then as much of what lies beyond them as there is room for. */
   open(ids: string[], sides: Side[]): void {
     for (const id of ids) this.shown.add(id);
-    for (const side of sides) {
-      const limit = this.shown.size + BUDGET / sides.length;
+    const growing = sides.filter((side) => ids.some((id) => this.onward(id, side).length > 0));
+    for (const side of growing) {
+      const limit = this.shown.size + BUDGET / growing.length;
       let front = ids;
       while (front.length && this.shown.size < limit) {
         const hidden = this.hiddenOf(this.beyond(front, side));

@@ -44,13 +44,13 @@ function indexed(all: Link[]): Subject["links"] {
 const estates = new WeakMap<Nodes, Subject["links"]>();
 
 function estateLinks(nodes: Nodes): Subject["links"] {
-  const links = estates.get(nodes) ?? indexed([...nodes.values()].flatMap((node) => parentLinks(node, nodes)));
+  const links = estates.get(nodes) ?? indexed([...nodes.values()].flatMap((node) => parentLinks(node, (id) => nodes.has(id))));
   estates.set(nodes, links);
   return links;
 }
 
-function parentLinks(node: NodeSummary, among: { has(id: string): boolean }): Link[] {
-  return node.parents.filter((id) => among.has(id)).map((from) => ({ from, to: node.id, kind: "table" }));
+function parentLinks(node: NodeSummary, isWanted: (id: string) => boolean): Link[] {
+  return node.parents.filter(isWanted).map((from) => ({ from, to: node.id, kind: "table" }));
 }
 
 function around(nodes: Nodes, roots: string[], links: Subject["links"]): Subject {
@@ -84,7 +84,8 @@ export function columnsSubject(nodes: Nodes, centres: string[], chosen: ColumnRe
     links.push({ from: from.node, fromColumn: from.column, to: to.node, toColumn, kind: role });
   }
   const roots = chosen.length ? chosen.map(({ node }) => node) : centres;
-  return { ...around(nodes, roots, indexed(links)), columns };
+  const urgency = new Map(links.filter(({ kind }) => kind === "value").flatMap(({ from, to }) => [[from, -1], [to, -1]]));
+  return { ...around(nodes, roots, indexed(links)), columns, urgency };
 }
 
 export function impactSubject(nodes: Nodes, centres: string[], affected: AffectedNode[]): Subject {
@@ -94,13 +95,22 @@ export function impactSubject(nodes: Nodes, centres: string[], affected: Affecte
   for (const { id, via, verdict } of findings.values()) {
     for (const step of [...via, id]) urgency.set(step, Math.min(urgency.get(step) ?? Infinity, gravity(verdict)));
   }
-  const links = [...urgency.keys()].flatMap((id): Link[] => {
-    const node = nodes.get(id);
-    if (!node) return [];
-    const direct = parentLinks(node, urgency).filter(({ from }) => nodes.has(from));
-    const from = findings.get(id)?.via.findLast((step) => nodes.has(step)) ?? centres[0];
-    const isReached = centres.includes(id) || direct.some((link) => link.from !== id);
-    return isReached || from === undefined ? direct : [...direct, { from, to: id, kind: "indirect" }];
-  });
+  const links = waysOut(nodes, centres, [...findings.values()]);
   return { ...around(nodes, centres, indexed(links)), sides: ["downstream"], urgency, findings };
+}
+
+/** Only links that lead away from the change, so that the nearest consumers are drawn nearest. */
+function waysOut(nodes: Nodes, centres: string[], findings: AffectedNode[]): Link[] {
+  const ways = new Map<string, string[]>();
+  for (const { via } of findings) via.forEach((id, index) => ways.has(id) || ways.set(id, via.slice(0, index)));
+  for (const { id, via } of findings) ways.set(id, via);
+  const steps = (id: string) => (centres.includes(id) ? 0 : Math.max(ways.get(id)?.length ?? Infinity, 1));
+  return [...ways].flatMap(([id, via]): Link[] => {
+    const node = nodes.get(id);
+    if (!node || steps(id) === 0) return [];
+    const isNearer = (other: string) => nodes.has(other) && steps(other) < steps(id);
+    const direct = parentLinks(node, isNearer);
+    const from = via.findLast(isNearer) ?? centres[0];
+    return direct.length || from === undefined ? direct : [{ from, to: id, kind: "indirect" }];
+  });
 }
