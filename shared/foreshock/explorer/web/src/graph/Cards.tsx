@@ -26,9 +26,15 @@ interface Actions {
 
 export const ActionsContext = createContext<Actions | null>(null);
 
+/** A task's DAG goes on the second line, which leaves the first to the task's own id. */
+function heading({ name, group, tool, type, materialization }: NodeSummary): { title: string; kind: string } {
+  if (type === "task" && name.startsWith(`${group}.`)) return { title: name.slice(group.length + 1), kind: `${tool} task · ${group}` };
+  return { title: name, kind: [tool, materialization || type].filter(Boolean).join(" · ") };
+}
+
 function Card({ data: { node, isCentre, columns, change, finding } }: NodeProps<CardNode>) {
   const actions = useContext(ActionsContext);
-  const kind = [node.tool, node.materialization || node.type].filter(Boolean).join(" · ");
+  const { title, kind } = heading(node);
   const owner = node.owner ?? finding?.owner_team ?? "no owner";
   const reason = finding?.evidence[0]?.message.replaceAll("`", "");
   const choose = (event: { ctrlKey: boolean; metaKey: boolean }) =>
@@ -48,8 +54,8 @@ function Card({ data: { node, isCentre, columns, change, finding } }: NodeProps<
         }}
       >
         <span className="graph-header">
-          <span className="graph-name" data-qualified={node.name.includes(".")} title={node.name}>
-            <bdi>{node.name}</bdi>
+          <span className="graph-name" data-qualified={title.includes(".")} title={node.name}>
+            <bdi>{title}</bdi>
           </span>
           <span className="graph-fact" title={kind}>{kind}</span>
           <span className="graph-fact" title={`Owner: ${owner}`}>{owner}</span>
