@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import re
@@ -41,6 +42,9 @@ def build_app(folder: str | None, out: str | None, as_json: bool, project_dir: s
         world, notes = project.current()
         snapshot = Snapshot(world, notes, project.memory.store if project.memory.exists else None)
         project.cache.save()
+    # Unlike other commands, this one runs long enough for its garbage to matter.
+    gc.freeze()
+    gc.enable()
     name = snapshot.overview.project or project.root.name
     path = _destination(out, _default_name(name, project.root))
     with output.progress_bar("Labelling edges", "Labelling every edge, which takes a while in a large project.") as bar:

@@ -23,7 +23,6 @@ from foreshock.explorer.snapshot_evidence import Citations
 from foreshock.explorer.snapshot_labels import Labels
 from foreshock.explorer.snapshot_shapes import NEW_NAME, Shapes
 from foreshock.impact import World
-from foreshock.impact.locate import Locator
 from foreshock.impact.probe import notes_on_loss
 from foreshock.store import Store
 
@@ -70,6 +69,10 @@ class Snapshot:
         alike = Counter(map(str.lower, names))
         return {name if alike[name.lower()] > 1 else name.lower(): name for name in names}
 
+    def _listed_columns(self, node_id: str) -> list[str] | None:
+        listed = [column.name for column in self._paths.columns.of(node_id).values()]
+        return None if listed == list(self._columns[node_id].values()) else listed
+
     def _head(self, parts: list[str]) -> dict[str, object]:
         nodes = [
             (n.id, n.name, n.tool, n.type, n.owner, n.materialization, n.group, self._numbered(n.parents))
@@ -92,7 +95,7 @@ class Snapshot:
             "traits": [_traits(node) for node in nodes],
             "children": [self._numbered(estate.children(node_id)) for node_id in self._ids],
             "columns": [list(self._columns[node_id].values()) for node_id in self._ids],
-            "listed": [[each.name for each in self._paths.columns.of(node_id).values()] for node_id in self._shown],
+            "listed": [self._listed_columns(node_id) for node_id in self._shown],
             "notes": notes,
             "newName": NEW_NAME,
         }
@@ -113,7 +116,7 @@ class Snapshot:
         return {"names": list(names), "into": edges}
 
     def _labels(self, node_ids: list[str], shapes: Shapes) -> dict[str, object]:
-        citations = Citations(Locator(self._world.estate.root))
+        citations = Citations(self._world.estate)
         labels = [Labels(self._world, each, self._numbers, citations).packed(shapes.of[each]) for each in node_ids]
         return {"texts": citations.texts(), "labels": labels}
 

@@ -2,38 +2,47 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
+from foreshock.estate import Estate
 from foreshock.impact.locate import Locator, Remark
 from foreshock.models import Evidence
 
-Cited = tuple[int, int, int, int, int, int, int]
-"""File, line, message, code, the span's start and end, and help. Texts are given by number, and 0 is none."""
+Cited = tuple[int, int, int, int]
+"""Line, message, help and file. Texts are given by number, and 0 is none."""
 
-_COLUMN = "`\x01`"
+_COLUMN, _TABLE = "`\x01`", " \x02"
 
 
 class Citations:
-    def __init__(self, locator: Locator) -> None:
-        self._locator = locator
+    def __init__(self, estate: Estate) -> None:
+        self._estate, self._locator = estate, Locator(estate.root)
         self._numbers = {"": 0}
         self._places: dict[tuple[object, ...], Evidence] = {}
 
     def texts(self) -> list[str]:
         return list(self._numbers)
 
-    def cite(self, remarks: Iterable[Remark], column: str = "") -> list[Cited]:
-        """The page puts `column` back, so that the messages about different columns are one text."""
-        return list(dict.fromkeys(self._cited(remark, column) for remark in remarks))
+    def cite(self, remarks: Iterable[Remark], table: str = "", column: str = "") -> list[Cited]:
+        """The page puts the input's and its column's names back, so that messages about different ones are one text."""
+        name = self._estate.nodes[table].name if table else ""
 
-    def _cited(self, remark: Remark, column: str) -> Cited:
+        def blanked(text: str | None) -> int:
+            text = re.sub("[\x01\x02]", "?", text or "").replace(f"`{column}`", _COLUMN)
+            return self._number(text.replace(f" {name}", _TABLE) if name else text)
+
+        placed = ((remark, self._place(remark)) for remark in remarks)
+        cited = (
+            (at.line or 0, blanked(each.message), blanked(each.help), self._number(at.file)) for each, at in placed
+        )
+        return list(dict.fromkeys(cited))
+
+    def _place(self, remark: Remark) -> Evidence:
         key = (remark.node.id, remark.name, remark.query, remark.at, remark.near)
         if key not in self._places:
             self._places[key] = self._locator.evidence([remark])[0]
-        place, number = self._places[key], self._number
-        message, advice = (text.replace(f"`{column}`", _COLUMN) for text in (remark.message, remark.help or ""))
-        start, end = place.span or (0, 0)
-        return number(place.file), place.line or 0, number(message), number(place.code), start, end, number(advice)
+        return self._places[key]
 
-    def _number(self, text: str | None) -> int:
-        return self._numbers.setdefault(text or "", len(self._numbers))
+    def _number(self, text: str) -> int:
+        return self._numbers.setdefault(text, len(self._numbers))

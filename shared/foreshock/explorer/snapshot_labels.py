@@ -36,7 +36,7 @@ class Labels:
             "inputs": [self._input(parent) for parent in self._parents],
             "flows": list(self._flows()),
             "cautions": list(self._cautions()),
-            "breaks": [(number(t), name, self._cite(found, name)) for (t, name), found in reactions.breaks.items()],
+            "breaks": [(number(t), name, self._cite(found, t, name)) for (t, name), found in reactions.breaks.items()],
             "carries": [(number(table), sorted(names)) for table, names in reactions.carries.items()],
             "star": self._cite([Remark(self._node, "", None, "", 0)]) if reactions.carries else None,
             "effects": dict(self._effects(reactions)),
@@ -69,7 +69,7 @@ class Labels:
             table, column = split_origin(source)
             if table in self._numbers:
                 remarks = probe.readings(self._binding, source, ", which can change" if source in targets else "")
-                yield self._numbers[table], column, sorted(targets.get(source, ())), self._cite(remarks, column)
+                yield self._numbers[table], column, sorted(targets.get(source, ())), self._cite(remarks, table, column)
 
     def _doubted_flows(self) -> Iterator[tuple[object, ...]]:
         for parent in self._parents:
@@ -110,7 +110,9 @@ class Labels:
             found = {EVERY: always, ROWS: self._doubts(parent, ROWS)}
             for name in sorted({*by_name(self._world.table(parent).columns), *mentioned}) if not always else ():
                 found[name] = self._doubts(parent, name)
-            yield from ((self._numbers[parent], name, self._cite(why, name)) for name, why in found.items() if why)
+            yield from (
+                (self._numbers[parent], name, self._cite(why, parent, name)) for name, why in found.items() if why
+            )
 
     def _doubts(self, parent: str, column: str) -> list[Remark]:
         reasons = Probe(self._world, self._node.id, {parent: Shift(drifted={column})}).reasons()

@@ -19,7 +19,7 @@ export interface Flow {
 }
 
 /** `shifts` are of all nodes: what a job writes comes from the job's inputs, which are not the table's own. */
-export function flow(reader: Reader, shifts: Map<number, Shift>, name: (node: number) => string): Flow {
+export function flow(reader: Reader, shifts: Map<number, Shift>): Flow {
   const { flows = [], passes = [], withheld = [], keys = [] } = reader.labels;
   const drifted = new Set<string>();
   const causes: Reason[] = [];
@@ -28,14 +28,15 @@ export function flow(reader: Reader, shifts: Map<number, Shift>, name: (node: nu
     if (!drifts(shifts.get(input), column)) continue;
     targets.forEach((target) => drifted.add(target));
     const found = targets.length ? causes : named;
-    const evidence = found.length < MOST_READINGS ? reader.cite(why, column) : [];
+    const evidence = found.length < MOST_READINGS ? reader.cite(why, input, column) : [];
     found.push({ verdict: "drifts", inputs: [input], evidence });
   }
   for (const input of passes) {
     const passed = [...(shifts.get(input)?.drifted ?? [])].filter((each) => each !== ROWS && !withheld.includes(each));
     passed.forEach((column) => drifted.add(column).add(keys.includes(column) ? ROWS : column));
     if (passed.length && reader.inputs.has(input)) {
-      causes.push(reader.about("drifts", input, `\`*\` takes \`${passed[0]}\` from ${name(input)}, which can change`));
+      const message = `\`*\` takes \`${passed[0]}\` from ${reader.name(input)}, which can change`;
+      causes.push(reader.about("drifts", input, message));
     }
   }
   return { drifted, reason: together(causes), named: together(named) };
@@ -44,7 +45,7 @@ export function flow(reader: Reader, shifts: Map<number, Shift>, name: (node: nu
 export function cautions(reader: Reader): Reason[] {
   return (reader.labels.cautions ?? [])
     .filter(([input, column]) => drifts(reader.inputs.get(input), column))
-    .map(([input, column, why]) => ({ verdict: "unproven", inputs: [input], evidence: reader.cite(why, column) }));
+    .map(([input, column, why]) => ({ verdict: "unproven", inputs: [input], evidence: reader.cite(why, input, column) }));
 }
 
 function together(reasons: Reason[]): Reason | null {

@@ -39,9 +39,9 @@ export interface Estate {
    */
   traits: string[];
   children: number[][];
-  /** Those that can be asked about, and those that the page lists. */
+  /** Those that can be asked about, and those that the page lists where they are others. */
   columns: string[][];
-  listed: string[][];
+  listed: (string[] | null)[];
   /** What to say when a column is dropped or renamed, by `node-column`. */
   notes: Record<string, string[]>;
   /** What stands for a renamed column's new name. */
@@ -55,7 +55,7 @@ export interface Edges {
 }
 
 /** Texts are numbers in the chunk's `texts`. */
-export type Cited = [file: number, line: number, message: number, code: number, start: number, end: number, help: number];
+export type Cited = [line: number, message: number, help: number, file: number];
 
 export type Effect = [
   reasons: [verdict: Verdict, inputs: number[], why: Cited[]][],

@@ -30,18 +30,20 @@ export class Reader {
   constructor(
     readonly labels: Labels,
     private readonly texts: string[],
+    readonly name: (node: number) => string,
     /** Puts a rename's new name into a text. */
     readonly named: (text: string) => string,
   ) {}
 
-  cite(cited: Cited[], column = ""): Evidence[] {
-    const text = (number: number) => this.named(this.texts[number]!.replaceAll("\x01", () => column));
-    return cited.map(([file, line, message, code, start, end, help]) => ({
+  /** A text about one input's column has blanks for their names. */
+  cite(cited: Cited[], input?: number, column = ""): Evidence[] {
+    const table = input === undefined ? "" : this.name(input);
+    const text = (number: number) =>
+      this.named(this.texts[number]!.replaceAll("\x02", () => table).replaceAll("\x01", () => column));
+    return cited.map(([line, message, help, file]) => ({
       file: this.texts[file]!,
       line: line || null,
       message: text(message),
-      code: this.texts[code] || null,
-      span: end ? [start, end] : null,
       help: text(help) || null,
     }));
   }

@@ -13,7 +13,7 @@ export function searchColumns(head: Head, estate: Estate, text: string): ColumnR
   const hits: (ColumnRef & { rank: number })[] = [];
   head.nodes.forEach(([node, name, , , , , group], number) => {
     const names = `${group}.${name}`.toLowerCase();
-    for (const column of estate.listed[number]!) {
+    for (const column of estate.listed[number] ?? estate.columns[number]!) {
       const lower = column.toLowerCase();
       if (lower.includes(wanted) && words.every((word) => names.includes(word) || lower.includes(word))) {
         hits.push({ node, column, rank: lower === wanted ? 0 : lower.startsWith(wanted) ? 1 : 2 });

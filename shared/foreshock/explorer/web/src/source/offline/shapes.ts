@@ -12,7 +12,7 @@ export interface Reaction {
 export interface Rename {
   to: string;
   /** Whether that name is already a column of the reader or of one of its inputs. */
-  taken: boolean;
+  taken(): boolean;
 }
 
 const NOTHING: Reaction = { reasons: [], drifted: [], shape: "", touched: [] };
@@ -24,6 +24,7 @@ export function react(reader: Reader, rename: Rename | null): Reaction {
   const reaction = settled(reader, shaped, rename) ?? asked(reader, shaped);
   const inputs = shaped.map(([input]) => input);
   if (!reaction) return doubt(reader, inputs, "the change reaches it in a way that this file cannot follow");
+  // A name that is missing stays so, whatever the new one is.
   if (rename && collides(reader, rename) && !breaking(reader, shaped).length) {
     return doubt(reader, inputs, `\`${rename.to}\` already means something here, and this file cannot tell what follows`);
   }
@@ -40,7 +41,8 @@ function settled(reader: Reader, shaped: Shaped, rename: Rename | null): Reactio
   if (shaped.some((one) => one[1].startsWith("#") || effects?.[key([one])])) return null;
   const broken = breaking(reader, shaped).map(([input, column, why]): Reason => {
     const advice = rename && { help: `read \`${rename.to}\` instead, or keep both names for a while` };
-    return { verdict: "breaks", inputs: [input], evidence: reader.cite(why, column).map((e) => ({ ...e, ...advice })) };
+    const evidence = reader.cite(why, input, column).map((each) => ({ ...each, ...advice }));
+    return { verdict: "breaks", inputs: [input], evidence };
   });
   if (broken.length) return { ...NOTHING, reasons: broken };
   const carried = shaped.filter(([input, shape]) => carries.some((c) => c[0] === input && c[1].includes(shape.slice(1))));
@@ -73,7 +75,7 @@ function asked(reader: Reader, shaped: Shaped): Reaction | null {
 /** The labels hold for a new name that means nothing to the reader yet. */
 function collides(reader: Reader, rename: Rename): boolean {
   const known = ` ${reader.labels.words ?? ""} `;
-  return rename.taken || known.includes(` ${rename.to.toLowerCase()} `);
+  return rename.taken() || known.includes(` ${rename.to.toLowerCase()} `);
 }
 
 function doubt(reader: Reader, inputs: number[], message: string): Reaction {

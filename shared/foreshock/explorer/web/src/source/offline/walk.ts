@@ -55,7 +55,7 @@ export class Walk {
 
   /** Judges a node, and says whether anything is passed on to its readers. */
   private visit(node: number, chunk: LabelChunk): boolean {
-    const reader = new Reader(chunk.labels[node % this.snapshot.head.chunk]!, chunk.texts, this.named);
+    const reader = new Reader(chunk.labels[node % this.snapshot.head.chunk]!, chunk.texts, this.name, this.named);
     for (const [input] of reader.labels.inputs ?? []) {
       const shift = this.shifts.get(input);
       if (shift && !shift.via.includes(node)) reader.inputs.set(input, shift);
@@ -76,8 +76,9 @@ export class Walk {
 
   private judge(node: number, reader: Reader): { reasons: Reason[]; shift: Shift } {
     const to = this.renamedTo;
-    const { reasons: shaped, drifted, shape, touched } = react(reader, to ? { to, taken: this.taken(node, reader, to) } : null);
-    const values = [...reader.inputs.values()].some(isChanged) ? flow(reader, this.shifts, this.name) : null;
+    const rename = to ? { to, taken: () => this.taken(node, reader, to) } : null;
+    const { reasons: shaped, drifted, shape, touched } = react(reader, rename);
+    const values = [...reader.inputs.values()].some(isChanged) ? flow(reader, this.shifts) : null;
     let reasons = [...this.lostInputs(reader), ...shaped, ...cautions(reader), ...this.inherited(reader)];
     if (values?.reason) reasons.push(this.is(node, "f") ? this.written(reader, values.reason) : values.reason);
     if (this.asksWhoReads) {
