@@ -21,7 +21,12 @@ from foreshock.errors import ForeshockError
 
 @click.group()
 def airflow() -> None:
-    """Publish what Airflow's DAGs read and write."""
+    """Publish what Airflow's DAGs read and write.
+
+    \b
+    Example:
+      foreshock airflow sync
+    """
 
 
 @airflow.command()

@@ -10,7 +10,12 @@ from foreshock.errors import ForeshockError
 
 @click.group(short_help="Look after the store's database.")
 def db() -> None:
-    """Look after the store's database."""
+    """Look after the store's database.
+
+    \b
+    Example:
+      foreshock db upgrade
+    """
 
 
 @db.command(short_help="Create the store's tables, or bring them up to date.")

@@ -37,6 +37,10 @@ def serve(
     """Serve the lineage page, impact, lineage, search, open breaks and the store over HTTP, until interrupted.
 
     It answers from the dbt project and its store, or outside a project from the store at FORESHOCK_STORE alone.
+
+    \b
+    Example:
+      foreshock serve --port 8400
     """
     try:
         import uvicorn

@@ -27,6 +27,10 @@ def status(production_only: bool, as_json: bool, project_dir: str) -> None:
     """List the open breaks that dbt runs and Airflow's sensors have found, production's first.
 
     It reads the store at FORESHOCK_URL or FORESHOCK_STORE, or else the project's own. It exits 0 with breaks too.
+
+    \b
+    Example:
+      foreshock status --production
     """
     from msgspec.structs import asdict
 
