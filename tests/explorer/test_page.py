@@ -122,8 +122,17 @@ def test_impact_stays_in_view_and_is_copied(page, visit):
     assert "| loyalty\\_points.award\\_points | task | breaks | 1 | Loyalty |" in text
 
 
-def test_tests_are_folded(page, visit):
-    visit(f"node={ORDERS}&mode=impact&column=order_id")
+def test_sql_opens_at_the_line_that_names_the_column(page, visit):
+    visit(f"node=model.outfitter.stg_orders&mode=impact&column=status&inspect={ORDERS}")
+    expect(page.locator(".sql [data-role]", has_text="status")).to_be_in_viewport()
+    button(page, "2 of 2 ↓").click()
+    expect(page.locator(".sql [data-role]", has_text="select *")).to_be_in_viewport()
+
+
+def test_a_whole_table_can_change_and_tests_are_folded(page, visit):
+    visit(f"node={ORDERS}&mode=impact&change=logic")
+    expect(page.locator(".tally")).to_contain_text("drifts")
+    page.get_by_label("Change", exact=True).select_option("drop")
     unique = page.get_by_text("unique_fct_orders_order_id", exact=True)
     expect(unique).to_be_attached()
     expect(unique).to_be_hidden()

@@ -50,6 +50,7 @@ function Explorer({ theme, toggleTheme, onDrawn }: { theme: Theme; toggleTheme()
   // `calls` counts the times that the finder was asked for: each puts the cursor in its search box.
   const [finder, setFinder] = useState({ shown: isWide(), calls: 0 });
   const showFinder = (shown: boolean) => setFinder({ shown, calls: finder.calls + 1 });
+  const foldFinder = () => finder.shown && !isWide() && showFinder(false);
   useShortcuts(showFinder);
 
   const centres = useMemo(() => centresOf(estate, { node, dag, task }), [estate, node, dag, task]);
@@ -89,8 +90,8 @@ function Explorer({ theme, toggleTheme, onDrawn }: { theme: Theme; toggleTheme()
         </p>
       ))}
       <div className="panes">
-        {finder.shown && <Finder centre={centre} calls={finder.calls} onDone={() => isWide() || showFinder(false)} />}
-        <main>
+        {finder.shown && <Finder centre={centre} calls={finder.calls} onDone={foldFinder} />}
+        <main onPointerDownCapture={foldFinder}>
           <Boundary resetOn={place}>{main()}</Boundary>
         </main>
         {(change || inspected) && (

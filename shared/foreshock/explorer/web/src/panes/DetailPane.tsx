@@ -30,7 +30,7 @@ export function DetailPane({ node, chosen, isCentre }: { node: NodeSummary; chos
           ×
         </button>
       </header>
-      {!detail ? <Pending answer={answer} /> : tab === "sql" ? <Sql detail={detail} /> : <Facts node={node} detail={detail} />}
+      {!detail ? <Pending answer={answer} /> : tab === "sql" ? <Sql detail={detail} chosen={chosen} /> : <Facts node={node} detail={detail} />}
     </section>
   );
 }

@@ -7,6 +7,9 @@ import { Badge, Choice, CopyButton, Paged, Prose, Reasons } from "./parts";
 const GROUPINGS = { tool: "By tool", owner: "By owner" };
 
 export function ImpactList({ change, impact, failed, place }: { change: string; impact?: Impact; failed: boolean; place: Place }) {
+  const { nodes } = useEstate();
+  // The graph's names tell the versions of a model apart.
+  const named = (node: AffectedNode) => ({ ...node, name: nodes.get(node.id)?.name ?? node.name });
   return (
     <section className="pane" aria-label="Affected consumers">
       <header>
@@ -17,7 +20,7 @@ export function ImpactList({ change, impact, failed, place }: { change: string; 
         <>
           <div className="strip">
             <Choice label="Grouping" options={GROUPINGS} value={place.group} onChange={(group) => go({ group })} />
-            <CopyButton label="Copy as Markdown" text={() => asMarkdown(change, impact, place.group)} />
+            <CopyButton label="Copy as Markdown" text={() => asMarkdown(change, { ...impact, affected_nodes: impact.affected_nodes.map(named) }, place.group)} />
           </div>
           <div className="scroll" key={change}>
             <Tally affected={impact.affected_nodes} />

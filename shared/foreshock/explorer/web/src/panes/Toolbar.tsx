@@ -25,7 +25,8 @@ interface HeaderProps extends ControlsProps {
 export function Header({ place, centre, theme, finderShown, toggleTheme, showFinder }: HeaderProps) {
   const { overview } = useEstate();
   // A DAG has no columns, so the node being inspected takes its place.
-  const subject = !centre && place.inspect ? { node: place.inspect, dag: null, task: null } : {};
+  const node = centre?.id ?? place.inspect;
+  const subject = node ? { node, dag: null, task: null } : {};
   const enter = (mode: Mode) => go(mode === "columns" || mode === "impact" ? { mode, ...subject } : { mode });
   return (
     <header className="top" data-framed={!!window.frameElement}>
