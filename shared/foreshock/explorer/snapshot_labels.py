@@ -63,13 +63,14 @@ class Labels:
             yield from self._doubted_flows()
         result = None if self._node.doubt else self._binding.result
         targets = self._targets(result) if result else {}
-        named = (reading.origin for reading in self._binding.readings if split_origin(reading.origin)[1] != ROWS)
+        named = {reading.origin for reading in self._binding.readings if split_origin(reading.origin)[1] != ROWS}
         probe = Probe(self._world, self._node.id, {})
         for source in sorted({*targets, *named}):
             table, column = split_origin(source)
             if table in self._numbers:
                 remarks = probe.readings(self._binding, source, ", which can change" if source in targets else "")
-                yield self._numbers[table], column, sorted(targets.get(source, ())), self._cite(remarks, table, column)
+                why, unnamed = self._cite(remarks, table, column), () if source in named else (1,)
+                yield self._numbers[table], column, sorted(targets.get(source, ())), why, *unnamed
 
     def _doubted_flows(self) -> Iterator[tuple[object, ...]]:
         for parent in self._parents:

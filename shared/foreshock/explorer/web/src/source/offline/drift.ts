@@ -45,7 +45,9 @@ export function flow(reader: Reader, shifts: Map<number, Shift>): Flow {
 export function cautions(reader: Reader): Reason[] {
   return (reader.labels.cautions ?? [])
     .filter(([input, column]) => drifts(reader.inputs.get(input), column))
-    .map(([input, column, why]) => ({ verdict: "unproven", inputs: [input], evidence: reader.cite(why, input, column) }));
+    .map(([input, column, why]) => {
+      return { verdict: "unproven", inputs: [input], evidence: reader.cite(why, input, column) };
+    });
 }
 
 function together(reasons: Reason[]): Reason | null {

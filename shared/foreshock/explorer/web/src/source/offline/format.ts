@@ -68,7 +68,7 @@ export type Effect = [
 export interface Labels {
   inputs?: [input: number, place: Cited, needed: number, inlined: number][];
   /** With no targets, the column is merely named. */
-  flows?: [input: number, column: string, targets: string[], why: Cited[]][];
+  flows?: [input: number, column: string, targets: string[], why: Cited[], unnamed?: 1][];
   /** Drift here leaves the reader unproven. */
   cautions?: [input: number, column: string, why: Cited[]][];
   breaks?: [input: number, column: string, why: Cited[]][];

@@ -11,7 +11,7 @@ const ASK = "Ask `foreshock impact` or `foreshock serve`.";
 
 export async function impact(snapshot: Snapshot, question: Question): Promise<Impact> {
   const { column, change } = question;
-  if (change && !CHANGES.includes(change)) throw refusal(`This file cannot judge a change of the kind \`${change}\`. ${ASK}`);
+  if (change && !CHANGES.includes(change)) throw refusal(`This file cannot judge \`${change}\`. ${ASK}`);
   const node = snapshot.number(question.node);
   const estate = await snapshot.part<Estate>("estate");
   const table = { name: snapshot.head.nodes[node]![1], columns: estate.columns[node]! };

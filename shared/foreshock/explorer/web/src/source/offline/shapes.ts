@@ -26,7 +26,7 @@ export function react(reader: Reader, rename: Rename | null): Reaction {
   if (!reaction) return doubt(reader, inputs, "the change reaches it in a way that this file cannot follow");
   // A name that is missing stays so, whatever the new one is.
   if (rename && collides(reader, rename) && !breaking(reader, shaped).length) {
-    return doubt(reader, inputs, `\`${rename.to}\` already means something here, and this file cannot tell what follows`);
+    return doubt(reader, inputs, `\`${rename.to}\` is in use here, and this file cannot tell what follows`);
   }
   return reaction;
 }
@@ -45,13 +45,15 @@ function settled(reader: Reader, shaped: Shaped, rename: Rename | null): Reactio
     return { verdict: "breaks", inputs: [input], evidence };
   });
   if (broken.length) return { ...NOTHING, reasons: broken };
-  const carried = shaped.filter(([input, shape]) => carries.some((c) => c[0] === input && c[1].includes(shape.slice(1))));
+  const handedOn = new Map(carries);
+  const carried = shaped.filter(([input, shape]) => handedOn.get(input)?.includes(shape.slice(1)));
   if (carried.length !== 1) return carried.length ? null : NOTHING;
   const shape = carried[0]![1];
   const touched = [shape.slice(1), ...(rename && shape.startsWith("~") ? [rename.to.toLowerCase()] : [])];
   const message = `it loses ${touched.map((name) => `\`${name}\``).join(" and gains ")}`;
   const evidence = reader.cite(star).map((each) => ({ ...each, message }));
-  return { reasons: [{ verdict: "reshaped", inputs: shaped.map(([input]) => input), evidence }], drifted: [], shape, touched };
+  const inputs = shaped.map(([input]) => input);
+  return { reasons: [{ verdict: "reshaped", inputs, evidence }], drifted: [], shape, touched };
 }
 
 function breaking(reader: Reader, shaped: Shaped) {

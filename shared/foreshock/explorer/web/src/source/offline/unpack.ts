@@ -3,7 +3,7 @@ import { SourceError } from "../types";
 /** JSON that was gzipped, then written as base64. */
 export async function unpack<T>(packed: string): Promise<T> {
   if (typeof DecompressionStream === "undefined") {
-    throw new SourceError("This browser is too old to open the file. Use a current Chrome, Firefox or Safari.", "refused");
+    throw new SourceError("This browser is too old for the file. Use a current one.", "refused");
   }
   try {
     const text = atob(packed);

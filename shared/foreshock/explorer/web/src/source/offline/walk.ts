@@ -91,7 +91,8 @@ export class Walk {
   /** Whether a name is that of a column which the reader has or could see. */
   private taken(node: number, reader: Reader, name: string): boolean {
     const tables = [node, ...(reader.labels.inputs ?? []).map(([input]) => input)];
-    return tables.some((table) => this.estate.columns[table]!.some((each) => each.toLowerCase() === name.toLowerCase()));
+    const columns = tables.flatMap((table) => this.estate.columns[table]!);
+    return columns.some((each) => each.toLowerCase() === name.toLowerCase());
   }
 
   /** A table that jobs fill drifts by way of those jobs. */
@@ -119,7 +120,8 @@ export class Walk {
     for (const [input, { doubted, stoppedBy }] of reader.inputs) {
       if (doubted !== undefined) {
         const cause = this.name(doubted);
-        reasons.push(reader.about("unproven", input, `it is downstream of ${cause}, which is unproven`, `settle ${cause}`));
+        const message = `it is downstream of ${cause}, which is unproven`;
+        reasons.push(reader.about("unproven", input, message, `settle ${cause}`));
       }
       if (stoppedBy !== undefined) {
         reasons.push(reader.about("blocked", input, `it is downstream of ${this.name(stoppedBy)}, which breaks`));
@@ -158,12 +160,14 @@ export class Walk {
       const above = reader.inputs.get(input);
       return above && column !== ROWS && (above.drifted.has(column) || above.touched.includes(column));
     });
+    const read = [...new Set(hit.filter(([, , , , unnamed]) => !unnamed).map(([, column]) => column))];
+    if (this.is(node, "t")) return read;
     const spelled = new Map(this.estate.columns[node]!.map((column) => [column.toLowerCase(), column]));
     const fed = () => hit.flatMap(([, , targets]) => targets).filter((target) => target !== ROWS);
-    const names = new Set(verdict === "breaks" || this.is(node, "t") ? fed() : [...shift.drifted, ...shift.touched]);
+    const names = new Set(verdict === "breaks" ? fed() : [...shift.drifted, ...shift.touched]);
     const own = [...spelled].filter(([lower]) => names.has(lower) || names.has(ROWS)).map(([, column]) => column);
     own.push(...[...names].filter((each) => each !== ROWS && !spelled.has(each)).sort());
-    return own.length ? own : [...new Set(hit.map(([, column]) => column))];
+    return own.length ? own : read;
   }
 }
 
