@@ -54,7 +54,7 @@ lint: .venv/.dev .venvs/airflow-$(AIRFLOW)/.ready
 lint-explorer: $(NODE_MODULES)
 	$(NPM) run --silent check
 	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && \
-	$(NPM) run --silent build -- --logLevel warn --outDir "$$fresh" && \
+	$(NPM) run --silent build -- --logLevel error --outDir "$$fresh" && \
 	{ diff -rq "$$fresh" $(EXPLORER)/bundle || { echo "The bundle differs from its source: run make bundle."; exit 1; }; }
 
 bundle: $(NODE_MODULES)
