@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from foreshock import ForeshockError, LineageClient
 from foreshock.cli import main
-from foreshock.store import StoreError, StoreSetupError, open_store
+from foreshock.store import Environment, StoreError, StoreSetupError, open_store
 from support.served import AIRFLOW, DBT, SECRET, fill
 
 KEY = "a-long-key"
@@ -71,6 +71,15 @@ def test_the_remote_store_is_the_servers(project, url):
     ):
         assert read(remote) and read(remote) == read(local)
     assert remote.forget(SECRET) == [SECRET]
+
+
+def test_the_remote_store_takes_dbts_own_kind_of_string(url):
+    class Identifier(str):
+        pass
+
+    remote = open_store(server_url=url, api_key=KEY)
+    remote.record(Environment("other", Identifier("lake"), Identifier("prod"), "prod"), [], "run")
+    assert remote.environments("other") == [Environment("other", "lake", "prod", "prod")]
 
 
 def test_a_refused_key_is_a_fault_of_set_up_and_tells_no_secret(url):
