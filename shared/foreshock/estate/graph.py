@@ -45,6 +45,11 @@ class Estate:
             return declared[0]
         return found[0] if len(found) == 1 and len(name) > 1 else None
 
+    def written_as(self, writer: str, table: Node) -> set[str]:
+        """The ids under which a job writes this table. SQL finds one node for a name, though two sources may be it."""
+        known = (each for each in self.nodes[writer].writes if each in self.nodes)
+        return {each for each in known if self.nodes[each].relation == table.relation}
+
     def find(self, name: str) -> Node:
         """The table that a person means by an id, a name or a warehouse name."""
         if name in self.nodes:

@@ -127,8 +127,7 @@ class Paths:
         nodes = self.world.estate.nodes
         for writer in (each for each in table.writers if each in nodes):
             binding = self.world.binding(writer)
-            # SQL finds one node for a name, though two sources may be that table.
-            same = {each for each in nodes[writer].writes if each in nodes and nodes[each].relation == table.relation}
+            same = self.world.estate.written_as(writer, table)
             written = written_columns(self.world, binding)
             labels = {name: label for (target, name), (label, _) in written.items() if target in same}
             if any(each.table in same and not each.result.complete for each in binding.writes):

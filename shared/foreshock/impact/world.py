@@ -113,8 +113,7 @@ class World:
     def _written_into(self, table: Node, writers: Iterable[str]) -> list[Written]:
         found = []
         for writer in (each for each in writers if each in self.estate.nodes and each not in self._under_way):
-            # SQL finds one node for a name, though two sources may be that table.
-            same = [each for each in self.node(writer).writes if self._is_same_table(each, table)]
+            same = self.estate.written_as(writer, table)
             writes = [replace(each, table=table.id) for each in self.binding(writer).writes if each.table in same]
             unseen = replace(NO_RESULT, rows=frozenset({origin(writer, ROWS)}))
             found += writes or [Written(table.id, "insert", unseen)]
@@ -123,9 +122,6 @@ class World:
     def _creators(self, table: Node) -> list[str]:
         nodes = self.estate.nodes
         return [each for each in table.writers if each in nodes and table.id in nodes[each].creates]
-
-    def _is_same_table(self, node_id: str, table: Node) -> bool:
-        return node_id in self.estate.nodes and self.estate.nodes[node_id].relation == table.relation
 
     def _unsettled_parents(self, node_id: str) -> list[str]:
         parents = (parent for parent in self.estate.parents(node_id) if parent not in self._tables)
