@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import Literal
 
 import msgspec
@@ -122,6 +123,22 @@ class Building(Fact, frozen=True):
     """False for a Redshift view with `bind: false`."""
 
 
+class Deprecation(Fact, frozen=True):
+    """A promise that a column, a field or a whole table stays for a while, and then goes."""
+
+    column: str = ""
+    """Empty for the whole table."""
+    replacement: str = ""
+    deprecated_on: date | None = None
+    removal_on: date | None = None
+    notice_days: int | None = None
+    """None leaves it to the policy."""
+    deprecated_in: str = ""
+    removal_target: str = ""
+    removed_in: str = ""
+    """These three are versions of the contract."""
+
+
 class Node(Fact, frozen=True, kw_only=True):
     """A table, a consumer of tables, or both, as a dbt model is."""
 
@@ -186,6 +203,7 @@ class Node(Fact, frozen=True, kw_only=True):
     declared_columns: tuple[Column, ...] = ()
     """From documentation. Partial, and maybe wrong, unless `contract` is set."""
     contract: bool = False
+    deprecations: tuple[Deprecation, ...] = ()
     managed_columns: tuple[Column, ...] = ()
     """Columns that the tool adds to the query's own, such as a snapshot's `dbt_valid_to`."""
 
