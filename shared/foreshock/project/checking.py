@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from foreshock.impact.diff import restate_incrementals
 from foreshock.impact.rewriting import Rewriter
 from foreshock.models import Change, ImpactReport, Verdict
 from foreshock.policy.assessment import Assessment, assess
+from foreshock.policy.objection import Objection
 from foreshock.project.base_commit import both_sides
 from foreshock.project.compiling import Compiling, private_compile
 from foreshock.project.descriptions import changed_descriptions
@@ -45,6 +46,8 @@ class Checked:
     """The earlier state, in words."""
     described: list[Change]
     """Tables and columns whose descriptions changed."""
+    objections: list[Objection] = field(default_factory=list)
+    """What is held against the change whatever its verdicts."""
 
     @property
     def after(self) -> World:
