@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,23 +13,60 @@ _MOST_REPEATS = 1_000_000
 """Values that aliases may stand for."""
 
 
+class YamlError(ForeshockError):
+    def __init__(self, cause: str, line: int | None, is_syntax: bool = False) -> None:
+        where = f" on line {line}" if line else ""
+        super().__init__(f"it is not valid YAML{where}: {cause}" if is_syntax else cause)
+        self.cause, self.line = f"it is not valid YAML: {cause}" if is_syntax else cause, line
+
+
 class Marked(dict[str, Any]):
-    def __init__(self) -> None:
-        super().__init__()
+    __slots__ = ("line", "lines")
+
+    def __init__(self, line: int = 1) -> None:
+        self.line = line
         self.lines: dict[str, tuple[int, int]] = {}
         """For each key, the first and last line of its entry, from 1."""
 
 
-def load_marked(text: str) -> Any:
-    """The first document. Plain scalars are text, except nulls, booleans and whole numbers."""
+class MarkedList(list[Any]):
+    __slots__ = ("line", "lines")
+
+    def __init__(self, line: int = 1) -> None:
+        self.line = line
+        self.lines: list[int] = []
+
+
+class _SpelledFloat(float):
+    """Version 1.10 is not version 1.1."""
+
+    spelled: str
+
+    def __str__(self) -> str:
+        return self.spelled
+
+
+def load_marked(text: str, strict: bool = False) -> Any:
+    """The first document. Plain scalars are text, except nulls, booleans and whole numbers.
+
+    `strict` reads all of JSON's numbers too, and refuses a repeated key, an unknown alias and a second document.
+    """
     import yaml
 
     try:
-        return _built(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+        return _built(iter(loader.get_event, None), strict)
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
-        where = f" on line {mark.line + 1}" if mark else ""
-        raise ForeshockError(f"it is not valid YAML{where}: {' '.join(str(problem).split())}") from None
+        raise YamlError(" ".join(str(problem).split()), mark.line + 1 if mark else None, is_syntax=True) from None
+
+
+def spelled_float(text: str) -> float:
+    """A number whose `str` is the text that it was read from."""
+    if repr(number := float(text)) != text:
+        number = _SpelledFloat(text)
+        number.spelled = text
+    return number
 
 
 def excerpt(lines: list[str], entry: Any, key: str) -> tuple[int, str]:
@@ -48,57 +86,89 @@ def mappings(value: Any) -> Iterator[dict[str, Any]]:
 
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-_NO_KEY = object()
+_NUMBER = re.compile(
+    r"[-+]?(?:(0|[1-9][0-9]{0,400})|(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]{1,3})?)"
+)
 
 
-def _built(events: Iterator[Any]) -> Any:
-    """From events, since composing recurses in C, where deep nesting ends the process."""
-    top: list[Any] = []
-    open_: list[list[Any]] = [[top, _NO_KEY, 0, None, 0]]  # container, pending key, its line, anchor, count at start
+def _built(events: Iterator[Any], strict: bool) -> Any:
+    """From events, since composing recurses in C, where deep nesting ends the process. One loop, for speed."""
+    top = MarkedList()
+    holder: Any = top
+    key: str | None = None
+    outer: list[tuple[Any, str | None, int, str | None, int]] = []  # holder, key, its line, anchor, count at start
     anchors: dict[str | None, tuple[Any, int]] = {}
-    count = repeats = last = 0
+    count = repeats = first = last = 0
     for event in events:
         kind = type(event).__name__
         count += 1
-        if kind in ("MappingStartEvent", "SequenceStartEvent"):
-            open_.append([Marked() if kind[0] == "M" else [], _NO_KEY, 0, event.anchor, count])
-            if len(open_) > MOST_NESTING:
-                raise ForeshockError(f"it is nested more than {MOST_NESTING} levels deep")
-            continue
-        if kind in ("MappingEndEvent", "SequenceEndEvent"):
-            value, _, _, anchor, start = open_.pop()
-            anchors[anchor] = value, count - start
-        elif kind == "ScalarEvent":
-            value, last = _scalar(event), event.end_mark.line + bool(event.end_mark.column)
+        if kind == "ScalarEvent":
+            if key is None and type(holder) is Marked and not event.anchor:
+                key, first = event.value, event.start_mark.line + 1
+                continue
+            end = event.end_mark
+            value, line, last = _scalar(event, strict), event.start_mark.line + 1, end.line + bool(end.column)
             anchors[event.anchor] = value, 0
+        elif kind in ("MappingStartEvent", "SequenceStartEvent"):
+            outer.append((holder, key, first, event.anchor, count))
+            holder, key = (Marked if kind[0] == "M" else MarkedList)(event.start_mark.line + 1), None
+            if len(outer) >= MOST_NESTING:
+                raise YamlError(f"it is nested more than {MOST_NESTING} levels deep", holder.line)
+            continue
+        elif kind in ("MappingEndEvent", "SequenceEndEvent"):
+            value, line = holder, holder.line
+            holder, key, first, anchor, start = outer.pop()
+            anchors[anchor] = value, count - start
         elif kind == "AliasEvent":
+            line = event.start_mark.line + 1
+            if strict and event.anchor not in anchors:
+                raise YamlError(f"the alias `*{event.anchor}` has no complete anchor before it", line)
             value, size = anchors.get(event.anchor, (None, 0))
             count, repeats = count + size, repeats + size
             if repeats > _MOST_REPEATS:
-                raise ForeshockError(f"its aliases stand for more than {_MOST_REPEATS:,} values")
+                raise YamlError(f"its aliases stand for more than {_MOST_REPEATS:,} values", line)
         else:
             continue
-        _add(open_[-1], value, event.start_mark.line + 1, last)
-    return top[0] if top else None
-
-
-def _add(holder: list[Any], value: Any, line: int, last: int) -> None:
-    container, key, first = holder[:3]
-    if isinstance(container, list):
-        container.append(value)
-    elif key is _NO_KEY:
-        holder[1:3] = str(value), line
-    else:
-        holder[1] = _NO_KEY
-        if key == "<<" and isinstance(value, dict):
-            container.update({**value, **container})
+        if type(holder) is MarkedList:
+            holder.append(value)
+            holder.lines.append(line)
+        elif key is None:
+            if strict and isinstance(value, dict | list):
+                raise YamlError("a key must be text, not a list or a mapping. Put `{{ }}` in quotes", line)
+            key, first = str(value), line
         else:
-            container[key], container.lines[key] = value, (first, max(first, last))
+            if key == "<<":
+                _merge(holder, value, first, strict)
+            elif strict and key in holder.lines:
+                raise YamlError(f"the key `{key}` is already on line {holder.lines[key][0]}", first)
+            else:
+                holder[key], holder.lines[key] = value, (first, last if last > first else first)
+            key = None
+    return _only_document(top, strict)
 
 
-def _scalar(event: Any) -> Any:
+def _only_document(documents: MarkedList, strict: bool) -> Any:
+    if not strict:
+        return documents[0] if documents else None
+    filled = [(each, line) for each, line in zip(documents, documents.lines, strict=True) if each is not None]
+    if len(filled) > 1:
+        raise YamlError("a second YAML document starts here. Give each a file of its own", filled[1][1])
+    return filled[0][0] if filled else None
+
+
+def _merge(holder: Marked, value: Any, line: int, strict: bool) -> None:
+    for merged in value if isinstance(value, list) else [value]:
+        if isinstance(merged, dict):
+            holder.update({**merged, **holder})
+        elif strict:
+            raise YamlError("`<<` takes a mapping, or a list of mappings", line)
+
+
+def _scalar(event: Any, strict: bool) -> Any:
     text = event.value
-    if event.style:
+    if event.style or event.tag == "tag:yaml.org,2002:str":
         return text
+    if strict and (number := _NUMBER.fullmatch(text)):
+        return int(text) if number[1] else spelled_float(text)
     is_number = text.isdecimal() and len(text) < 19 and (text[0] != "0" or text == "0")
     return int(text) if is_number else _WORDS.get(text.lower(), text)
