@@ -32,7 +32,15 @@ def of_check(report: ImpactReport, ruling: Ruling, against: str, limit: int) -> 
     if ruling.passed and any(node.verdict in _NEED_MENDING for node in report.affected_nodes):
         lines.append("What breaks or is unproven below does not fail the gate. Mend it, or tell the user.")
     found = f"{_changes(report.changes)}: {_totals(report.affected_nodes)}" if report.changes else "Nothing changed."
-    return _text([*lines, found, *_nodes(report.affected_nodes, limit)], report.notes)
+    return _text([*lines, found, *_objections(ruling, limit), *_nodes(report.affected_nodes, limit)], report.notes)
+
+
+def _objections(ruling: Ruling, limit: int) -> Iterator[str]:
+    for each in ruling.objections[:limit]:
+        yield f"{each.weight} {each.name} [{each.rule}] {_place(each.evidence)} {each.evidence.message}"
+        if each.fails_check and each.evidence.help:
+            yield f"  fix: {each.evidence.help}"
+    yield from _rest(len(ruling.objections) - limit, "")
 
 
 def of_walk(walk: Walk, files: dict[str, str], limit: int) -> str:

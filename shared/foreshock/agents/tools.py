@@ -90,7 +90,7 @@ class Tools:
             project = Project(self._project_dir)
             checked = checking.check(project, project.root / state if state else None, self._compiling, base or None)
             facts = checked.report, checked.estate, read_config(project.root)
-            ruling = rule(*facts, outcome=checked.outcome, before=checked.before.estate)
+            ruling = rule(*facts, outcome=checked.outcome, before=checked.before.estate, objections=checked.objections)
             return answers.of_check(checked.report, ruling, checked.against, limit)
 
     @cached_property

@@ -9,6 +9,7 @@ import msgspec
 
 from foreshock.cache import digest
 from foreshock.models import AffectedNode, Change, ChangeKind, Evidence, Risk, Verdict
+from foreshock.policy.objection import Objection
 from foreshock.report import describe_change
 
 _QUOTED = re.compile(r"`([^`]+)`")
@@ -33,6 +34,8 @@ class Break(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Never the line of code, which may hold a password."""
     advice: str = ""
     accepted: str = ""
+    objection: str = ""
+    """For what is no verdict, its fate in words: "is refused by the rule new-reader"."""
 
     @property
     def cause(self) -> str:
@@ -67,7 +70,6 @@ def breaks_of(node: AffectedNode, changes: Sequence[Change] = (), accepted: str 
         name = _plain(quoted[1]) if quoted else ""
         change = _cause(node, name, changes)
         name = name or (_plain(change.column or change.table) if change else "")
-        place = ":".join(str(part) for part in (evidence.file, evidence.line) if part)
         each = Break(
             id=f"{consumer_mark(node.id)}-{digest(name)[:6]}",
             consumer=in_words(node.tool, node.type, node.name),
@@ -75,12 +77,34 @@ def breaks_of(node: AffectedNode, changes: Sequence[Change] = (), accepted: str 
             owner=node.owner_team,
             verdict=node.verdict,
             change=change,
-            evidence=f"{evidence.message}{f' ({place})' if place else ''}",
+            evidence=_with_place(evidence),
             advice=evidence.help or "",
             accepted=accepted,
         )
         found.setdefault(name, each)
     return list(found.values())
+
+
+def break_of_objection(objection: Objection, consumer: str) -> Break:
+    evidence = objection.evidence
+    subject = digest(objection.rule, objection.table or "", (objection.column or "").lower())
+    return Break(
+        id=f"{consumer_mark(objection.id)}-{subject[:6]}",
+        consumer=consumer,
+        consumer_id=objection.id,
+        owner=objection.owner_team,
+        verdict=Verdict.BREAKS if objection.fails else Verdict.READS,
+        risk=Risk.HIGH if objection.fails else Risk.MEDIUM,
+        evidence=_with_place(evidence),
+        advice=evidence.help or "",
+        accepted=objection.accepted or "",
+        objection=f"is {'refused' if objection.fails else 'warned'} by the rule {objection.rule}",
+    )
+
+
+def _with_place(evidence: Evidence) -> str:
+    place = ":".join(str(part) for part in (evidence.file, evidence.line) if part)
+    return f"{evidence.message}{f' ({place})' if place else ''}"
 
 
 def _plain(name: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreshock.alerts.breaks import Break, breaks_of, consumer_mark, in_words, is_of_dbt, mark_of
+from foreshock.alerts.breaks import Break, break_of_objection, breaks_of, consumer_mark, in_words, is_of_dbt, mark_of
 from foreshock.alerts.credentials import Credentials
 from foreshock.alerts.delivery import Courier
 from foreshock.alerts.ledger import Ledger, Notice
@@ -22,6 +22,7 @@ from foreshock.impact import World
 from foreshock.models import ImpactReport, Verdict
 from foreshock.policy import fails
 from foreshock.policy.assessment import Assessment
+from foreshock.policy.objection import Objection
 from foreshock.readers.dbt import read_settings
 from foreshock.sql import Scopes
 from foreshock.store import open_store
@@ -37,20 +38,24 @@ def tell_of_check(
     assessments: Sequence[Assessment],
     accepted: Mapping[str, str],
     dry_run: bool = False,
+    objections: Sequence[Objection] = (),
 ) -> list[str]:
     """Lines to print. It never raises."""
     if not config.alerts.are_on:
         return [_UNCONFIGURED]
-    return safely(lambda: _Check(root, config, estate, report).tell(assessments, accepted, dry_run))
+    return safely(lambda: _Check(root, config, estate, report, objections).tell(assessments, accepted, dry_run))
 
 
 class _Check:
-    def __init__(self, root: Path, config: Config, estate: Estate, report: ImpactReport) -> None:
+    def __init__(
+        self, root: Path, config: Config, estate: Estate, report: ImpactReport, objections: Sequence[Objection]
+    ) -> None:
         self._root, self._config, self._estate, self._report = root, config, estate, report
         self._origin = origin_of(root)
         self._project = _project_name(root)
         self._witness = f"{self._project}: {self._origin.name}"
         self._nodes = {consumer_mark(node.id): node for node in estate.nodes.values()}
+        self._objected = [(each, break_of_objection(each, self._in_words(each))) for each in objections]
         self._in_doubt = {
             consumer_mark(node.id)
             for node in report.affected_nodes
@@ -61,6 +66,7 @@ class _Check:
         store, credentials = open_store(self._root), Credentials()
         where = f"Found by a check of {self._project}, in {self._origin.name}."
         found = self._breaks(assessments, accepted)
+        found += [told for each, told in self._objected if each.fails or each.is_news]
         sighting = Sighting(self._witness, where, found, self._is_gone, link=self._origin.link)
         if dry_run:
             return rehearse(store, self._config, lambda ledger: [sighting], credentials)
@@ -73,6 +79,10 @@ class _Check:
             return [sighting]
 
         return [*remarks, *tell(store, self._config, look, credentials, courier)] or ["No new alert to send."]
+
+    def _in_words(self, objection: Objection) -> str:
+        node = self._estate.nodes.get(objection.id)
+        return in_words(node.tool, node.type, node.name) if node else objection.name
 
     def _breaks(self, assessments: Sequence[Assessment], accepted: Mapping[str, str]) -> list[Break]:
         reaching: dict[str, list[Assessment]] = {}
@@ -112,7 +122,7 @@ class _Check:
 
     def _is_gone(self, found: Break) -> bool:
         mark = mark_of(found.id)
-        if not self._origin.sees_mending or mark in self._in_doubt:
+        if not self._origin.sees_mending or mark in self._in_doubt or any(found.id == b.id for _, b in self._objected):
             return False
         if mark not in self._nodes:
             return is_of_dbt(mark)  # An outside consumer may only be unknown here.

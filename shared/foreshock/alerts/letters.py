@@ -74,6 +74,7 @@ def letter_for(bundle: Sequence[Notice], left: int = 0) -> Letter:
         items = [[each.consumer, *([f"Was: {each.evidence}"] if each.evidence else [])] for each in breaks]
         return Letter(f"{first.ending}: {who}", opening, items)
     label = "Break" if breaks[0].verdict is Verdict.BREAKS else "Change"
+    label = ("Objection" if label == "Break" else "Warning") if all(each.objection for each in breaks) else label
     label = f"Accepted {label.lower()}" if all(each.accepted for each in breaks) else label
     cause = _some([each.cause for each in breaks if each.change], "changes")
     title = f"{label}: {who}{f' ({cause})' if cause else ''}"
@@ -86,7 +87,7 @@ def _some(names: list[str], plural: str) -> str:
 
 
 def _item(found: Break) -> list[str]:
-    heading = f"{found.consumer} {_FATES.get(found.verdict, 'is affected')}"
+    heading = f"{found.consumer} {found.objection or _FATES.get(found.verdict, 'is affected')}"
     facts = {
         "Change": found.change and f"{found.cause} ({found.risk} risk)",
         "Why": found.evidence,

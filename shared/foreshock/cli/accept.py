@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     type=click.Choice(THRESHOLDS[:-1], case_sensitive=False),
     help="Accept this verdict and graver ones. [default: what the policy fails]",
 )
+@click.option(
+    "--waive", "rules", multiple=True, metavar="RULE", help="Set aside what this rule refuses, not a break. Repeatable."
+)
 @options.as_json
 @comparison_options
 def accept(
@@ -46,6 +49,7 @@ def accept(
     to: str | None,
     consumers: tuple[str, ...],
     fail_on: str | None,
+    rules: tuple[str, ...],
     as_json: bool,
     comparison: Comparison,
 ) -> None:
@@ -58,12 +62,13 @@ def accept(
     Examples:
       foreshock accept --base main --reason "Replaced by state" --until 2030-01-31
       foreshock accept orders --column legacy --change drop --reason "Unused" --until 2030-01-31
+      foreshock accept --base main --waive removed-too-early --reason "Holds personal data" --until 2030-01-31
     """
     from foreshock.cli.stores import answer
     from foreshock.config import read_config
     from foreshock.policy.acceptance import ACCEPTED_FILE
     from foreshock.policy.accepted_file import append_accepted, read_accepted
-    from foreshock.policy.accepting import Request, propose
+    from foreshock.policy.accepting import Request, propose, waive
     from foreshock.project.layout import find_root
     from foreshock.project.migrating import named_change
     from foreshock.report import printable
@@ -73,12 +78,15 @@ def accept(
     _check_request(request.reason, request.until, bool(table) or not (column or change or to))
     root = find_root(comparison.project_dir)
     config, known = read_config(root), read_accepted(root)
-    if table and kind and not (comparison.base or comparison.state):
+    failing: list[AffectedNode] = []
+    if rules:
+        checked = comparison.run()
+        new = waive(rules, request, checked.outcome, checked.objections, known)
+    elif table and kind and not (comparison.base or comparison.state):
         how = compiling(comparison.no_compile, comparison.target, comparison.profiles_dir, comparison.dbt_vars)
-        outcome = named_change(root, how, table, column, kind, to)
+        new, failing = propose(request, named_change(root, how, table, column, kind, to), config, known)
     else:
-        outcome = comparison.run().outcome
-    new, failing = propose(request, outcome, config, known)
+        new, failing = propose(request, comparison.run().outcome, config, known)
     if new:
         append_accepted(root, new)
     lines = map(printable, _lines(new, failing, root / ACCEPTED_FILE))
@@ -102,6 +110,7 @@ def _lines(new: Sequence[Acceptance], failing: Sequence[AffectedNode], path: Pat
 
     for each in new:
         yield f"Accepted until {each.until}: {describe_change(each.as_change())}"
+        yield from (f"  waived {waiver.rule}: {waiver.id}" for waiver in each.waives)
         for consumer in each.consumers:
             yield f"  {consumer.verdict}: {consumer.id}" + (f" (owner: {consumer.owner})" if consumer.owner else "")
     if new:

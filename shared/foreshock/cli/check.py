@@ -105,6 +105,7 @@ def check(
         approved_by=approved_by,
         outcome=checked.outcome,
         before=checked.before.estate,
+        objections=checked.objections,
     )
     forms, form = Forms(checked, ruling, show_all, airflow_url), "json" if as_json else form
     forms.print(form)
@@ -120,4 +121,4 @@ def _tell_owners(checked: Checked, config: Config, ruling: Ruling, dry_run: bool
     from foreshock.alerts.checks import tell_of_check
 
     facts = checked.estate, checked.report, checked.assessments
-    return tell_of_check(checked.project.root, config, *facts, accepted=ruling.accepted, dry_run=dry_run)
+    return tell_of_check(checked.project.root, config, *facts, ruling.accepted, dry_run, ruling.objections)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,9 @@ from foreshock.cli import output
 from foreshock.errors import ForeshockError
 from foreshock.report import printable, render_text
 from foreshock.report.folding import counted
+from foreshock.report.objections import objection_lines
 from foreshock.report.review import LatestRun, Review, ruling_lines
+from foreshock.report.style import Paint
 
 if TYPE_CHECKING:
     from foreshock.policy.ruling import Ruling
@@ -28,7 +31,8 @@ class Forms:
 
     def print(self, form: str) -> None:
         if form == "text":
-            output.print_text(self._review.as_ruled(), self._show_all, *self._below_the_report())
+            below = self._below_the_report(color=output.is_lively(sys.stdout))
+            output.print_text(self._review.as_ruled(), self._show_all, *below)
         elif form == "json":
             output.print_json(self._review.report, **self._beside_the_report())
         else:
@@ -59,10 +63,11 @@ class Forms:
             document = msgspec.structs.asdict(self._review.report) | self._beside_the_report()
         return msgspec.json.encode(document) + b"\n"
 
-    def _below_the_report(self) -> list[str]:
+    def _below_the_report(self, color: bool = False) -> list[str]:
         described = len(self._checked.described)
         lines = [f"Documentation: {counted(described, 'description')} changed."] if described else []
-        return [printable(line) for line in (*lines, *ruling_lines(self._review.ruling))]
+        objections = objection_lines(self._review.ruling.objections, Paint(color), self._show_all)
+        return [*lines, *objections, *map(printable, ruling_lines(self._review.ruling))]
 
     def _beside_the_report(self) -> dict[str, object]:
         ruling = msgspec.structs.asdict(self._review.ruling)

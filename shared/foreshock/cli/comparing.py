@@ -25,6 +25,7 @@ _OPTIONS = (
     ),
     click.option("--base", metavar="GIT_REF", help="Compare with the commit at which this branch left GIT_REF."),
     *COMPILE_OPTIONS,
+    options.today,
     options.project_dir,
 )
 

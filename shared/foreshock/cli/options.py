@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, TypeVar
 
 import click
@@ -27,6 +28,23 @@ project_dir = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 show_all = click.option("--all", "show_all", is_flag=True, help="Do not fold long lists.")
+
+
+def _as_of(ctx: click.Context, param: click.Parameter, day: datetime | None) -> None:
+    if day:
+        from foreshock.policy.acceptance import as_of
+
+        ctx.find_root().with_resource(as_of(day.date()))
+
+
+today = click.option(
+    "--today",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    expose_value=False,
+    callback=_as_of,
+    help="Judge notices and expiries as on this day. [default: today, in UTC]",
+)
 
 
 def _dialect(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:

@@ -25,6 +25,7 @@ _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 @click.command(short_help="List what is broken now, and who still has to migrate.")
 @click.option("--production", "production_only", is_flag=True, help="Leave out other environments.")
 @options.as_json
+@options.today
 @compile_options
 @options.project_dir
 def status(production_only: bool, as_json: bool, project_dir: str, **for_dbt: Any) -> None:

@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date, datetime, timezone
 from typing import ClassVar
 
 import msgspec
 
 from foreshock.models import Change, ChangeKind, Verdict, short_name
+from foreshock.policy.objection import Objection
 
 ACCEPTED_FILE = "foreshock-accepted.yml"
+_GIVEN_DAY: ContextVar[date | None] = ContextVar("given_day", default=None)
 
 
 def today() -> date:
     """In UTC, so that a laptop, CI and a worker agree."""
-    return datetime.now(timezone.utc).date()
+    return _GIVEN_DAY.get() or datetime.now(timezone.utc).date()
+
+
+@contextmanager
+def as_of(day: date | None) -> Iterator[None]:
+    """Within it, every expiry and notice is judged as on that day."""
+    token = _GIVEN_DAY.set(day)
+    try:
+        yield
+    finally:
+        _GIVEN_DAY.reset(token)
 
 
 class Consumer(msgspec.Struct, frozen=True):
@@ -28,6 +42,13 @@ class Consumer(msgspec.Struct, frozen=True):
     """For the reviewer, and for when the consumer itself is out of sight."""
 
 
+class Waiver(msgspec.Struct, frozen=True):
+    """One objection that is set aside."""
+
+    rule: str
+    id: str
+
+
 class Acceptance(msgspec.Struct, frozen=True, kw_only=True):
     table: str
     """A unique id."""
@@ -38,6 +59,7 @@ class Acceptance(msgspec.Struct, frozen=True, kw_only=True):
     until: date
     """The last day on which it holds."""
     consumers: tuple[Consumer, ...] = ()
+    waives: tuple[Waiver, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.reason.strip():
@@ -60,6 +82,10 @@ class Acceptance(msgspec.Struct, frozen=True, kw_only=True):
 
     def names(self, node_id: str, verdict: Verdict) -> bool:
         return any(each.id == node_id and each.verdict.gravity >= verdict.gravity for each in self.consumers)
+
+    def sets_aside(self, objection: Objection) -> bool:
+        is_about_it = self.table == (objection.table or objection.id) and _same(self.column, objection.column)
+        return is_about_it and Waiver(objection.rule, objection.id) in self.waives and not self.has_expired
 
     def is_like(self, change: Change, beside: Sequence[Change]) -> bool:
         """Whether it is this change, on whichever table. `beside` are all the changes that were found with it."""

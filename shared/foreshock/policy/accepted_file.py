@@ -83,6 +83,8 @@ def _lines(acceptance: Acceptance) -> list[str]:
 
     entry = stated(msgspec.to_builtins(acceptance)) | {"until": acceptance.until}
     entry["consumers"] = [stated(msgspec.to_builtins(each)) for each in acceptance.consumers]
+    entry["waives"] = [msgspec.to_builtins(each) for each in acceptance.waives]
+    entry = {key: value for key, value in entry.items() if value != []}
     # One line for each consumer, so that deleting a line is all that it takes to strike one off.
     dumped = yaml.safe_dump([entry], sort_keys=False, allow_unicode=True, default_flow_style=None, width=10**6)
     return dumped.rstrip("\n").split("\n")

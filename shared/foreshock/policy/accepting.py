@@ -12,8 +12,9 @@ from foreshock.estate import Estate, split_name
 from foreshock.estate.graph import nearest_matches
 from foreshock.impact import Outcome
 from foreshock.models import AffectedNode, Change, ChangeKind
-from foreshock.policy.acceptance import Acceptance, plain_name
-from foreshock.policy.ruling import Hearing
+from foreshock.policy.acceptance import Acceptance, Waiver, plain_name
+from foreshock.policy.objection import Objection
+from foreshock.policy.ruling import Hearing, with_waivers
 
 
 class Request(NamedTuple):
@@ -44,6 +45,34 @@ def propose(
     return new, [node for node in at_fault if not cover.excuse(node.id)]
 
 
+def waive(
+    rules: Sequence[str], request: Request, outcome: Outcome, objections: Sequence[Objection], known: list[Acceptance]
+) -> list[Acceptance]:
+    """The entries that set aside what these rules object to now, and nothing that they may object to later."""
+    tables = Estate([*outcome.before.estate.nodes.values(), *outcome.after.estate.nodes.values()])
+    table = tables.find(request.table).id if request.table else None
+    failing = [each for each in objections if each.fails]
+    for name in set(rules) - {each.rule for each in failing}:
+        found = ", ".join(dict.fromkeys(each.rule for each in failing)) or "none"
+        raise UnknownNameError(f"Nothing fails by the rule `{name}`. The rules that fail: {found}.")
+    waivers: dict[tuple[str, str | None], dict[Waiver, None]] = {}
+    for each in with_waivers(failing, known):
+        about = each.table or each.id
+        is_asked = table in (None, about) and (request.column or "").lower() in ("", (each.column or "").lower())
+        if each.fails_check and each.rule in rules and is_asked and _is_among(each, request.consumers):
+            waivers.setdefault((about, each.column), {})[Waiver(each.rule, each.id)] = None
+    terms = request.reason, request.until
+    return [
+        Acceptance(table=about, column=column, change=ChangeKind.DROP, reason=terms[0], until=terms[1], waives=(*own,))
+        for (about, column), own in waivers.items()
+    ]
+
+
+def _is_among(node: AffectedNode | Objection, names: Sequence[str]) -> bool:
+    called = {each.lower() for each in (node.id, node.name, plain_name(node.id))}
+    return not names or any(name.lower() in called for name in names)
+
+
 def _chosen_changes(request: Request, changes: Sequence[Change], estate: Estate) -> set[tuple[object, ...]]:
     if request.table:
         table = estate.find(request.table)
@@ -65,7 +94,7 @@ def _is_asked(request: Request, change: Change) -> bool:
 def _chosen_nodes(names: Sequence[str], nodes: list[AffectedNode]) -> list[AffectedNode]:
     chosen: dict[str, AffectedNode] = {}
     for name in names:
-        called = [node for node in nodes if name.lower() in map(str.lower, (node.id, node.name, plain_name(node.id)))]
+        called = [node for node in nodes if _is_among(node, [name])]
         if not called:
             nearest = nearest_matches(name, (node.name for node in nodes))
             raise UnknownNameError(f"`{name}` is not among the consumers that fail.{nearest}")

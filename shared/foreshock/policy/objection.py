@@ -17,3 +17,18 @@ class Objection(msgspec.Struct, frozen=True, kw_only=True):
     evidence: Evidence
     fails: bool = True
     """False for a warning."""
+    table: str | None = None
+    """The id of the table whose promise is at stake, where that is another node than `id`."""
+    column: str | None = None
+    is_news: bool = True
+    """False for a warning that stood before this change, of which no owner is told again."""
+    accepted: str | None = None
+    """Set by the ruling: the reason and expiry with which it is waived."""
+
+    @property
+    def fails_check(self) -> bool:
+        return self.fails and not self.accepted
+
+    @property
+    def weight(self) -> str:
+        return "accepted" if self.accepted else "refused" if self.fails else "warning"

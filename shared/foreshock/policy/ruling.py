@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from foreshock.config import Config
 from foreshock.estate import Estate
@@ -14,6 +15,7 @@ from foreshock.policy.acceptance import Acceptance
 from foreshock.policy.accepted_file import read_accepted
 from foreshock.policy.blame import Blame
 from foreshock.policy.cover import Cover
+from foreshock.policy.objection import Objection
 from foreshock.policy.reviews import handles_by_owner, reviews_needed
 from foreshock.policy.strictness import Strictness, Threshold
 
@@ -35,6 +37,8 @@ class Ruling(msgspec.Struct, frozen=True, kw_only=True):
     """Handles to ask on the code host, for those owners and the owners of failing and accepted nodes."""
     reasons: list[str] = []
     """Sentences that say which rule decided."""
+    objections: list[Objection] = []
+    """Those that fail it come first."""
 
 
 class Hearing:
@@ -73,23 +77,44 @@ def rule(
     approved_by: Collection[str] = (),
     outcome: Outcome | None = None,
     before: Estate | None = None,
+    objections: Sequence[Objection] = (),
 ) -> Ruling:
     """`fail_on` comes before the policy's own. Accepted breaks are read from `estate.root`."""
     hearing = Hearing(report, estate, config, fail_on, outcome, before)
-    cover = hearing.cover(read_accepted(estate.root))
+    acceptances = read_accepted(estate.root)
+    cover, heard = hearing.cover(acceptances), with_waivers(objections, acceptances)
+    upheld = [each for each in heard if each.fails_check]
     accepted = {node.id: words for node, _ in hearing.at_fault if (words := cover.excuse(node.id))}
     failing = [(node, threshold) for node, threshold in hearing.at_fault if node.id not in accepted]
     reviews = reviews_needed(report, estate, config, approved_by)
     harmed = handles_by_owner((node for node, _ in hearing.at_fault), estate, config)
     excused = [(node, accepted[node.id]) for node, _ in hearing.at_fault if node.id in accepted]
     return Ruling(
-        passed=not failing and reviews.is_met,
+        passed=not failing and not upheld and reviews.is_met,
         failing=[node.id for node, _ in failing],
         accepted=accepted,
         reviews=list(reviews.owners),
         reviewers=list(dict.fromkeys([*reviews.handles, *(each for known in harmed.values() for each in known)])),
-        reasons=[*_reasons(failing, excused, cover), *reviews.reasons],
+        reasons=[*_reasons(failing, excused, cover), *_refusals(upheld), *reviews.reasons],
+        objections=heard,
     )
+
+
+def with_waivers(objections: Sequence[Objection], acceptances: Sequence[Acceptance]) -> list[Objection]:
+    def heard(objection: Objection) -> Objection:
+        waivers = [each for each in acceptances if objection.fails and each.sets_aside(objection)]
+        return replace(objection, accepted=max(waivers, key=lambda each: each.until).words) if waivers else objection
+
+    return sorted(map(heard, objections), key=lambda each: (not each.fails_check, not each.fails, not each.is_news))
+
+
+def _refusals(upheld: Sequence[Objection]) -> Iterator[str]:
+    for name in dict.fromkeys(each.rule for each in upheld):
+        own = list({each.id: each for each in upheld if each.rule == name}.values())
+        yield (
+            f"Failing by the rule {name}: {_names(own)}. To go ahead on purpose: "
+            f"`foreshock accept --waive {name} --reason TEXT --until DATE`."
+        )
 
 
 def _reasons(
@@ -107,6 +132,6 @@ def _reasons(
         yield f"Accepted for {_names([node for node, own in excused if own == words])}: {words}."
 
 
-def _names(nodes: list[AffectedNode]) -> str:
+def _names(nodes: Sequence[AffectedNode | Objection]) -> str:
     hidden = len(nodes) - _NAMES_SHOWN
     return ", ".join(node.name for node in nodes[:_NAMES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")

@@ -17,6 +17,7 @@ from foreshock.report.text import ONLY_A_WARNING
 
 if TYPE_CHECKING:
     from foreshock.policy.assessment import Assessment
+    from foreshock.policy.objection import Objection
 
 _T = TypeVar("_T")
 MOST_BYTES = 65_000
@@ -62,6 +63,7 @@ class _Comment:
         paragraphs = [
             f"{marker(self._review.project)}\n{self._verdict()}",
             *self._decision(),
+            *self._objections(),
             *self._alert_map(),
             *self._diagram(),
             *self._consumers(),
@@ -74,19 +76,29 @@ class _Comment:
 
     def _verdict(self) -> str:
         outcome = "✅ Foreshock passed" if self._ruling.passed else "❌ Foreshock failed"
+        refusals = sum(each.fails_check for each in self._ruling.objections)
+        refused = f", {counted(refusals, 'objection')}" if refusals else ""
         if not self._assessments:
-            return f"### {outcome}: no change found"
+            return f"### {outcome}: {refused.removeprefix(', ') or 'no change found'}"
         nodes = self._report.affected_nodes
         reach = f"{len(nodes)} affected ({', '.join(_tally(nodes))})" if nodes else "no consumer affected"
         accepted = f", {len(self._ruling.accepted)} accepted" if self._ruling.accepted else ""
         warned = sum(map(self._review.only_warns, nodes))
         aside = f", {warned} only {'warns' if warned == 1 else 'warn'}" if warned else ""
-        return f"### {outcome}: {counted(len(self._assessments), 'change')}, {reach}{accepted}{aside}"
+        return f"### {outcome}: {counted(len(self._assessments), 'change')}, {reach}{accepted}{aside}{refused}"
 
     def _decision(self) -> Iterator[str]:
         yield from self._bullets(self._ruling.reasons, "reason")
         if self._ruling.reviews:
             yield f"**Needs a review by:** {self._in_a_line(self._ruling.reviews, person)}"
+
+    def _objections(self) -> Iterator[str]:
+        heads, objections = ("Rule", "About", "Owner", "Where and why"), self._ruling.objections
+        if grave := [each for each in objections if each.fails]:
+            yield "#### Objections"
+            yield from self._table(heads, grave, _objection, "objection")
+        if mild := [each for each in objections if not each.fails]:
+            yield details(counted(len(mild), "warning"), *self._table(heads, mild, _objection, "warning", folded=True))
 
     def _alert_map(self) -> Iterator[str]:
         if self._assessments:
@@ -216,6 +228,15 @@ def _alert(assessment: Assessment) -> Sequence[str]:
         f"{person(consumer.owner_team)}<br>{code(consumer.name, 40)}" if consumer else "none",
         prose(assessment.mitigation),
     )
+
+
+def _objection(objection: Objection) -> Sequence[str]:
+    evidence = objection.evidence
+    lines = [evidence.file and code(place(evidence)), prose(evidence.message)]
+    lines += [prose(f"Help: {evidence.help}")] if evidence.help else []
+    lines += [prose(f"Accepted: {objection.accepted}")] if objection.accepted else []
+    rule = code(objection.rule) + (" (accepted)" if objection.accepted else "")
+    return rule, code(objection.name, 60), person(objection.owner_team), "<br>".join(filter(None, lines))
 
 
 def _drop(drop: Drop) -> Sequence[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from foreshock.models import AffectedNode, Evidence, Verdict
+from foreshock.policy.objection import Objection
 from foreshock.report.frame import place
 from foreshock.report.review import Review
 from foreshock.report.style import printable
@@ -39,9 +40,11 @@ def render_sarif(review: Review, in_repository: InRepository) -> Json:
     remarks = [*ruling.reasons, *(f"It needs a review by {owner}." for owner in ruling.reviews), *review.report.notes]
     if len(results) > _MOST_RESULTS:
         remarks.append(f"Left out for size: {len(results) - _MOST_RESULTS} more results.")
+    texts = {str(verdict): text for verdict, text in _RULES.items()}
+    texts |= {each.rule: f"{each.rule.replace('-', ' ').capitalize()}." for each in ruling.objections}
     rules = [
-        {"id": str(verdict), "shortDescription": {"text": text}, "fullDescription": {"text": text}}
-        for verdict, text in _RULES.items()
+        {"id": name, "shortDescription": {"text": text}, "fullDescription": {"text": text}}
+        for name, text in texts.items()
     ]
     notifications = [{"level": "note", "message": _message(each)} for each in remarks]
     run = {
@@ -59,8 +62,10 @@ class _Results:
     def __init__(self, review: Review, in_repository: InRepository) -> None:
         self._review, self._in_repository = review, in_repository
         self._failing, self._accepted = set(review.ruling.failing), review.ruling.accepted
+        self._suppresses = bool(self._accepted) or any(each.accepted for each in review.ruling.objections)
 
     def __iter__(self) -> Iterator[Json]:
+        yield from map(self._objection, self._review.ruling.objections)
         nodes = self._review.report.affected_nodes
         for node in sorted(nodes, key=lambda node: (node.id not in self._failing, -node.verdict.gravity)):
             is_ruled_on = node.id in self._failing or node.id in self._accepted
@@ -72,7 +77,7 @@ class _Results:
         path = self._in_repository(evidence.file, node.tool) if evidence.file else None
         where = f" ({place(evidence)})" if evidence.file and not path else ""
         advice = f" Help: {evidence.help}." if evidence.help else ""
-        physical = _physical(path, _region(node, evidence)) if path else self._at_the_change(node)
+        physical = _physical(path, _region(node.tool, evidence)) if path else self._at([*node.via, node.id][0])
         fingerprint = sha256(f"{node.id}\0{node.verdict}\0{number}".encode(errors="replace")).hexdigest()
         mark = f" ({ONLY_A_WARNING})" if self._review.only_warns(node) else ""
         is_aside = mark and node.verdict is not Verdict.BREAKS
@@ -84,16 +89,34 @@ class _Results:
             "partialFingerprints": {"foreshock/v1": fingerprint},
             "properties": {"owner": node.owner_team} if node.owner_team else {},
         }
-        if node.id in self._accepted:
-            why = printable(self._accepted[node.id])
-            result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": why}]
-        elif self._accepted:
-            result["suppressions"] = []  # The standard asks for the property on all results or on none.
-        return result
+        return result | self._suppressions(self._accepted.get(node.id))
 
-    def _at_the_change(self, node: AffectedNode) -> Json:
+    def _objection(self, objection: Objection) -> Json:
+        evidence, node = objection.evidence, self._review.estate.nodes.get(objection.id)
+        tool = node.tool if node else "dbt"
+        path = self._in_repository(evidence.file, tool) if evidence.file else None
+        where = f" ({place(evidence)})" if evidence.file and not path else ""
+        advice = f" Help: {evidence.help}." if evidence.help else ""
+        physical = _physical(path, _region(tool, evidence)) if path else self._at(objection.table or objection.id)
+        identity = f"{objection.id}\0{objection.rule}\0{objection.table}\0{objection.column}"
+        return {
+            "ruleId": objection.rule,
+            "level": "error" if objection.fails_check else "warning",
+            "message": _message(f"{objection.name}{where}: {evidence.message.rstrip('.')}.{advice}"),
+            "locations": [{"physicalLocation": physical, "logicalLocations": [{"fullyQualifiedName": objection.id}]}],
+            "partialFingerprints": {"foreshock/v1": sha256(identity.encode(errors="replace")).hexdigest()},
+            "properties": {"owner": objection.owner_team} if objection.owner_team else {},
+            **self._suppressions(objection.accepted),
+        }
+
+    def _suppressions(self, why: str | None) -> Json:
+        """The standard asks for the property on all results or on none."""
+        own = [{"kind": "external", "status": "accepted", "justification": printable(why)}] if why else []
+        return {"suppressions": own} if self._suppresses else {}
+
+    def _at(self, changed_id: str) -> Json:
         """For a consumer whose code lies elsewhere. A code host drops a result that has no file."""
-        changed = self._review.estate.nodes.get(node.via[0] if node.via else node.id)
+        changed = self._review.estate.nodes.get(changed_id)
         files = [*([changed.file] if changed else []), "dbt_project.yml"]
         path = next(filter(None, (self._in_repository(file, "dbt") for file in files)), "dbt_project.yml")
         return _physical(path, {"startLine": 1})
@@ -103,9 +126,9 @@ def _physical(path: str, region: Json) -> Json:
     return {"artifactLocation": {"uri": quote(path, errors="replace"), "uriBaseId": "%SRCROOT%"}, "region": region}
 
 
-def _region(node: AffectedNode, evidence: Evidence) -> Json:
+def _region(tool: str, evidence: Evidence) -> Json:
     region = {"startLine": evidence.line or 1}
-    is_the_files_line = node.tool == "dbt" and not evidence.compiled and len(evidence.code or "") < _UNCUT_LINE
+    is_the_files_line = tool == "dbt" and not evidence.compiled and len(evidence.code or "") < _UNCUT_LINE
     if evidence.line and evidence.span and is_the_files_line:
         region |= {"startColumn": evidence.span[0] + 1, "endColumn": evidence.span[1] + 1}
     return region
