@@ -9,6 +9,7 @@ import msgspec
 
 from foreshock.config.alerts import Alerts
 from foreshock.config.aliases import Aliases
+from foreshock.config.contracts import ContractEntry
 from foreshock.config.owners import Contact
 from foreshock.config.policy import Policy
 from foreshock.config.scan import ScanEntry
@@ -35,6 +36,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     scan: tuple[ScanEntry, ...] = ()
     aliases: Aliases = {}
     alerts: Alerts = Alerts()
+    contracts: tuple[ContractEntry, ...] = ()
 
 
 def read_config(root: Path) -> Config:

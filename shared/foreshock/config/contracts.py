@@ -1,0 +1,36 @@
+"""The `contracts:` section: which contract's data lands in which dbt source."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import msgspec
+
+_Field = Annotated[str, msgspec.Meta(min_length=1, description="a field's dotted path")]
+_Column = Annotated[str, msgspec.Meta(min_length=1, description="a column's name")]
+
+
+class ContractEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    file: Annotated[str, msgspec.Meta(min_length=1, description="the path of a file or folder")]
+    """Relative to the dbt project."""
+    source: str | None = None
+    """`source.table`, or a whole source, whose tables then pair with the contract's by name."""
+    model: str | None = None
+    record: str | None = None
+    """The schema, message or table, where the contract has several."""
+    columns: dict[_Field, _Column] = {}
+    """For fields whose columns the loaders' naming does not tell."""
+    payload: str | None = None
+    """The column that holds each whole record as JSON."""
+    format: str | None = None
+    dialect: str | None = None
+    import_paths: tuple[str, ...] = ()
+    owner: str | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.source) == bool(self.model):
+            raise ValueError(f"say where {self.file} lands, with either `source` or `model`.")
+
+    @property
+    def target(self) -> str:
+        return self.source or self.model or ""

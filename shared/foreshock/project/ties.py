@@ -1,0 +1,196 @@
+"""The contracts that foreshock.yml ties to tables, each with its fields mapped to columns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from foreshock.config import CONFIG_FILE, read_config
+from foreshock.config.contracts import ContractEntry
+from foreshock.contracts.formats import read_contract
+from foreshock.contracts.formats.source import Source
+from foreshock.contracts.inventory import Inventory, Record
+from foreshock.contracts.mapping import Landing, Mapping, map_fields
+from foreshock.contracts.naming import spellings
+from foreshock.errors import ForeshockError
+from foreshock.estate import Estate, Node
+from foreshock.estate.graph import depth_first, nearest_matches
+from foreshock.impact import World
+from foreshock.sql.binding import EVERY, ROWS, split_origin
+
+
+class BrokenTie(ForeshockError):
+    def __init__(self, entry: ContractEntry, cause: str) -> None:
+        super().__init__(f"{CONFIG_FILE} ties {entry.file} to `{entry.target}`, but {cause}")
+
+
+@dataclass
+class Tie:
+    """One record of a contract, and the table in which it lands."""
+
+    entry: ContractEntry
+    inventory: Inventory
+    record: Record
+    table: Node
+    mapping: Mapping
+
+    @property
+    def owner(self) -> str | None:
+        return self.entry.owner or self.inventory.owner or self.table.owner
+
+
+def load_ties(root: Path, world: World) -> tuple[list[Tie], list[str]]:
+    """With why each of the others cannot be read."""
+    ties, faults, read = [], [], {}
+    for entry in read_config(root).contracts:
+        try:
+            how = entry.file, entry.format, entry.dialect, entry.import_paths
+            if how not in read:
+                read[how] = read_tied(root, entry)
+            ties += ties_of(entry, read[how], world)
+        except ForeshockError as fault:
+            faults.append(str(fault))
+    return ties, faults
+
+
+def path_of(root: Path, typed: str) -> Path:
+    return Path(os.path.abspath(root / os.path.expanduser(typed.replace("\\", "/"))))
+
+
+def source_of(root: Path, entry: ContractEntry) -> Source:
+    imports = tuple(path_of(root, each) for each in entry.import_paths)
+    return Source(path_of(root, entry.file), entry.file, entry.dialect or "", imports)
+
+
+def read_tied(root: Path, entry: ContractEntry) -> Inventory:
+    return read_contract(source_of(root, entry), entry.format)
+
+
+def ties_of(entry: ContractEntry, inventory: Inventory, world: World) -> list[Tie]:
+    pairs = pairs_of(entry, inventory, world.estate)
+    return [tie(entry, inventory, record, table, world) for record, table in pairs]
+
+
+def pairs_of(entry: ContractEntry, inventory: Inventory, estate: Estate) -> list[tuple[Record, Node]]:
+    tables, is_whole_source = tables_of(entry, estate)
+    records = [_record_named(entry, inventory)] if entry.record else [r for r in inventory.records if not r.is_input]
+    records = records or inventory.records
+    if len(records) == len(tables) == 1:
+        return [(records[0], tables[0])]
+    pairs = [(found[0], table) for table in tables if len(found := _records_for(table, records)) == 1]
+    if pairs:
+        return pairs
+    if is_whole_source:
+        raise BrokenTie(entry, f"none of its tables is named like a record. Name one, as `{tables[0].aliases[0]}`.")
+    names = [record.name for record in records]
+    raise BrokenTie(
+        entry, f"it has {len(names)} records. Name one with `record`.{nearest_matches(tables[0].name, names)}"
+    )
+
+
+def tie(
+    entry: ContractEntry, inventory: Inventory, record: Record, table: Node, world: World, assumed: Sequence[str] = ()
+) -> Tie:
+    """`assumed` are further columns, for a table whose own are not all known."""
+    own = _landing(table, world)
+    beside = [node for node in _siblings(table, world.estate) if node.relation[-1].lower().startswith(own.name.lower())]
+    own = own._replace(columns=tuple(dict.fromkeys((*own.columns, *assumed))))
+    others = [_landing(node, world) for node in beside]
+    mapping = map_fields(record.shape, own, others, _overrides(entry, record, inventory), entry.payload)
+    return Tie(entry, inventory, record, table, mapping)
+
+
+def tables_of(entry: ContractEntry, estate: Estate) -> tuple[list[Node], bool]:
+    """And whether the entry names a whole source."""
+    kinds = ("source",) if entry.source else ("model", "seed", "snapshot")
+    nodes, name = [node for node in estate.nodes.values() if node.type in kinds], entry.target.lower()
+    if entry.source and (whole := [node for node in nodes if node.id.split(".")[2].lower() == name]):
+        return whole, True
+    found = [node for node in nodes if name in map(str.lower, (node.id, node.name, *node.aliases))]
+    if len(found) > 1:
+        raise BrokenTie(entry, f"that fits several. Name one of: {', '.join(sorted(node.id for node in found))}.")
+    if not found:
+        known = (node.id.split(".", 2)[2] for node in nodes)
+        raise BrokenTie(entry, f"the project has no such {kinds[0]}.{nearest_matches(name, known)}")
+    return found, False
+
+
+def names_table(record: str, table: Node, loosely: bool = False) -> bool:
+    """`loosely`, `Order` names `orders`."""
+    names = set(spellings(record.rpartition(".")[2]))
+    if loosely:
+        names |= {plural for name in names for plural in (f"{name}s", f"{name}es", f"{name[:-1]}ies")}
+    return not names.isdisjoint((table.name.rpartition(".")[2].lower(), table.relation[-1].lower()))
+
+
+def _records_for(table: Node, records: list[Record]) -> list[Record]:
+    for loosely in (False, True):
+        if found := [record for record in records if names_table(record.name, table, loosely)]:
+            schema = ".".join(table.relation[-2:-1]).lower()
+            in_schema = [record for record in found if schema in record.name.lower().split(".")[:-1]]
+            return in_schema or found
+    return []
+
+
+def _record_named(entry: ContractEntry, inventory: Inventory) -> Record:
+    name = (entry.record or "").lower()
+    for found in (
+        [each for each in inventory.records if each.name == entry.record],
+        [each for each in inventory.records if f".{each.name.lower()}".endswith(f".{name}")],
+        [each for each in inventory.records if name in map(str.lower, (each.shape.name, *each.places, *each.aliases))],
+    ):
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise BrokenTie(entry, f"`{entry.record}` fits several: {', '.join(each.name for each in found)}.")
+    nearest = nearest_matches(name, (each.name for each in inventory.records if each.name))
+    raise BrokenTie(entry, f"it has no record `{entry.record}`.{nearest or ' Leave `record` out.'}")
+
+
+def _overrides(entry: ContractEntry, record: Record, inventory: Inventory) -> dict[str, str]:
+    """A path may start with its record's name, as `contract show` lists it. It then holds for that record alone."""
+
+    def start(path: str, of: Record) -> int:
+        names = (f"{name.lower()}." for name in (of.name, of.name.rpartition(".")[2]) if name)
+        return next((len(name) for name in names if path.lower().startswith(name)), 0)
+
+    own = {name.lower() for name in record.shape.fields}
+    overrides = {}
+    for path, column in entry.columns.items():
+        if path.partition(".")[0].lower() in own:
+            overrides[path] = column
+        elif start(path, record) or not any(start(path, other) for other in inventory.records):
+            overrides[path[start(path, record) :]] = column
+    return overrides
+
+
+def _siblings(table: Node, estate: Estate) -> Iterator[Node]:
+    source = ".".join(table.id.split(".")[:3]) + "."
+    return (estate.nodes[each] for each in estate.nodes if each.startswith(source) and each != table.id)
+
+
+def _landing(node: Node, world: World) -> Landing:
+    table = world.table(node.id)
+    columns = {column.name.lower(): column.name for column in table.columns}
+    if not table.complete or table.dated:
+        columns |= {name: name for name in names_read(world, node.id) if name not in columns}
+    return Landing(node.id, node.relation[-1], tuple(columns.values()))
+
+
+def names_read(world: World, table: str) -> list[str]:
+    """What its readers call its columns, and the readers of those who take them all with a `*`."""
+
+    def passing(parent: str) -> list[str]:
+        readers = world.estate.children(parent)
+        world.analyse(readers)
+        return [each for each in readers if (result := world.binding(each).result) and parent in result.passes]
+
+    names: dict[str, None] = {}
+    for parent in depth_first([table], passing):
+        own = {column.name.lower() for column in world.table(parent).columns} if parent != table else set()
+        readings = (reading for each in world.estate.children(parent) for reading in world.binding(each).readings)
+        origins = (split_origin(reading.origin) for reading in readings)
+        names |= {name: None for read, name in origins if read == parent and name not in (ROWS, EVERY, *own)}
+    return list(names)
