@@ -15,6 +15,7 @@ _NAMES_SHOWN, _CHANGES_SHOWN = 5, 3
 _HEADINGS = {
     Concern.ACCEPTED: "harmed on purpose, as foreshock-accepted.yml allows",
     Concern.PRODUCTION: "would break once this change reaches production, so `foreshock check` will fail",
+    Concern.CONTRACT: "contracts that would change under their readers, so `foreshock check` will fail",
     Concern.OUTSIDE_LATER: "will break once the models in between are rebuilt",
     Concern.FIX_NOT_SELECTED: "fixed for this change in the project, but not selected",
     Concern.VIEW_DROPPED: "views that this run will drop, by cascade",

@@ -418,3 +418,15 @@ def test_a_branch_that_did_not_run_is_noted_only_beside_a_change(shop):
     assert messages.going_ahead(project.decision, "fail").splitlines()[1:] == [
         "note: mart.sql:1: it names `status`, and that branch depends on a var."
     ]
+
+
+def test_a_contract_changed_together_with_its_sql_earns_a_warning():
+    class Contracted(Shop):
+        def node(self, name, sql):
+            declared = (Column("id", "text" if "text" in sql else "int"),)
+            return replace(super().node(name, sql), contract=True, declared_columns=declared)
+
+    shop = Contracted(stg="select id from dev.raw").recorded()
+    assert shop.run() == {}
+    assert shop.run(stg="select cast(id as text) as id from dev.raw") == {Concern.CONTRACT: "stg"}
+    assert "changes `id` from `int` to `text`" in messages.going_ahead(shop.decision, "fail")

@@ -16,6 +16,7 @@ from foreshock.gate.views import dropped_views, invalid_views
 from foreshock.impact.outcome import described
 from foreshock.models import AffectedNode, Evidence, Verdict
 from foreshock.policy.acceptance import Acceptance
+from foreshock.policy.breaches import contract_breaches
 from foreshock.sql import Scopes
 
 _ASIDES_SHOWN = 5
@@ -58,6 +59,7 @@ class _Judge:
             self._note_unrun_branches(later)
         self._review_open_breaks(left, still_open)
         self._warn_of_seeds_and_outsiders()
+        self._warn_of_contracts()
         self._decision.stops = list(self._stops.values())
         if accepted:
             futures = [left, later] if later else [left]
@@ -243,6 +245,13 @@ class _Judge:
         ]
         self._decision.warn(Concern.ABANDONED, blocked)
         self._decision.notes += self._outside.notes
+
+    def _warn_of_contracts(self) -> None:
+        promised = self._memory.production_builds or self._memory.builds
+        found = contract_breaches((promised[each].node for each in self._written if each in promised), self._estate)
+        failing = (each for each in found if each.fails)
+        nodes = [self._described(each.id, Verdict.RESHAPED, [each.evidence], depth=0) for each in failing]
+        self._decision.warn(Concern.CONTRACT, nodes)
 
     def _conclude(self, left: Future, changed: set[str]) -> Decision:
         decision = self._decision

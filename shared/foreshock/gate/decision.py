@@ -14,6 +14,7 @@ class Concern(Enum):
 
     ACCEPTED = "accepted"
     PRODUCTION = "production"
+    CONTRACT = "contract"
     OUTSIDE_LATER = "outside_later"
     FIX_NOT_SELECTED = "fix_not_selected"
     VIEW_DROPPED = "view_dropped"

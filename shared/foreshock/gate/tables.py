@@ -105,6 +105,7 @@ class Tables:
         if not (build and build.node.queries):
             return self.current_sql(node, columns_of)
         old = build.node
+        node = replace(node, contract=old.contract, declared_columns=old.declared_columns) if old.contract else node
         return replace(
             node, queries=old.queries, uses=old.uses, logic=old.logic, source_code=old.source_code, doubt=None
         )

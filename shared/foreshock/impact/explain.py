@@ -11,9 +11,9 @@ from foreshock.sql.bind.frames import ESCAPE, is_python
 from foreshock.sql.binding import ROWS, Fault, Reading, Table, split_origin
 
 _UNDER_CONTRACT = {
-    "removed": "its contract promises `{}`, which its query would no longer return",
-    "added": "its query would return `{}`, which its contract does not list",
-    "retyped": "`{}` would no longer have the type that its contract promises",
+    "removed": "its contract expects `{expected}`, and its query would not return that column",
+    "added": "its query would return `{actual}`, which its contract does not list",
+    "retyped": "its contract expects `{expected}`, and its query would return `{actual}`",
 }
 _INCREMENTAL = {
     "removed": "its table has `{}`, which its query would no longer return",
@@ -87,7 +87,7 @@ class Explainer:
             case "type":
                 return f"{place} would be {fault.detail}, for which there is no implicit cast", "cast it"
             case "contract":
-                return _UNDER_CONTRACT[fault.detail].format(name), "keep to the contract, or publish a new version"
+                return _under_contract(node, fault, name), "keep to the contract, or publish a new version"
             case "schema":
                 message = f"{_INCREMENTAL[fault.detail].format(name)} (on_schema_change: {node.on_schema_change})"
                 return message, f"rebuild it with `dbt run --select {node.name} --full-refresh`"
@@ -131,6 +131,13 @@ class Explainer:
 
     def _written_name(self, node: Node, table: str) -> str:
         return self.name(table).rpartition(".")[2] if table != node.id else ""
+
+
+def _under_contract(node: Node, fault: Fault, name: str) -> str:
+    how, _, actual = fault.detail.partition(" ")
+    expected = next((each.type for each in node.declared_columns if each.name.lower() == name.lower()), "")
+    typed = (f"{name} {kind.lower()}".strip() for kind in (expected, actual))
+    return _UNDER_CONTRACT[how].format_map(dict(zip(("expected", "actual"), typed, strict=True)))
 
 
 def _clause(node: Node, clause: str, query: int, at: int) -> str:

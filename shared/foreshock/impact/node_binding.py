@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from foreshock.estate import Column, Node, TableName, Use, split_name
-from foreshock.estate.facts import SchemaChangeRule
+from foreshock.estate import Node, TableName, Use, split_name
+from foreshock.impact.promises import broken_promises
 from foreshock.impact.results import NO_RESULT, merged, of_writes
-from foreshock.impact.tables import by_name, result_table, top_level
-from foreshock.sql import Scopes, ir, signatures, types
+from foreshock.impact.tables import result_table
+from foreshock.sql import Scopes, ir
 from foreshock.sql.bind import Binder
-from foreshock.sql.binding import ROWS, Binding, Fault, Output, Reading, Result, Table, Written, origin, split_origin
+from foreshock.sql.binding import ROWS, Binding, Fault, Reading, Result, Table, Written, origin
 from foreshock.sql.dialects import Rules, rules_for, with_types
 
 
@@ -46,16 +45,17 @@ def bind_node(node: Node, around: Surroundings, scopes: Scopes, binder: Binder) 
     if node.writers:
         return Binding(of_writes(around.written()))
     rules = rules_for(node.dialect)
-    other = around.typed_table if around.typed and around.unchanged else around.table
 
-    def bind(index: int, own: Table) -> Binding:
+    def bind(index: int, own: Table, typed: bool = around.typed) -> Binding:
+        other = around.typed_table if typed and around.unchanged else around.table
+
         def lookup(name: TableName) -> Table:
             table = around.named(name)
             return own if table == node.id else other(table)
 
-        script = scopes.get(node.queries[index].sql, with_types(node.dialect) if around.typed else node.dialect)
+        script = scopes.get(node.queries[index].sql, with_types(node.dialect) if typed else node.dialect)
         binding = binder.bind(script, rules, lookup, around.unchanged)
-        if around.typed and not around.settled:
+        if typed and not around.settled:
             binding.faults = tuple(fault for fault in binding.faults if not _rests_on_stored_types(fault))
         return _numbered(binding, index) if index else binding
 
@@ -74,7 +74,10 @@ def bind_node(node: Node, around: Surroundings, scopes: Scopes, binder: Binder) 
     writes = tuple(written for part in parts for written in part.writes)
     if node.is_job and writes:
         result = of_writes([*writes, *([Written("", "insert", result)] if result else [])])
-    faults = list(_broken_promises(node, first.result, around.stored, rules)) if first.result else []
+    plain = first.result
+    if node.contract and around.typed and main is not None:
+        plain = bind(main, around.own(None), typed=False).result
+    faults = list(broken_promises(node, first.result, plain, around.stored, rules)) if first.result and plain else []
     shared = _found_somewhere(node, around, rules, binder) if node.uses else set()
     for index, use in enumerate(node.uses):
         table = around.table(use.table) if use.table != node.id else None
@@ -123,48 +126,3 @@ def _bind_use(use: Use, number: int, table: Table, rules: Rules, binder: Binder)
     bound = binder.bind(ir.Script((ir.Statement(select),)), rules, lambda _: table)
     readings = [Reading(reading.origin, use.clause, 0, number) for reading in bound.readings]
     return Binding(None, (), tuple(readings), tuple(replace(f, clause=use.clause, query=number) for f in bound.faults))
-
-
-def _broken_promises(node: Node, result: Result, stored: Table | None, rules: Rules) -> Iterator[Fault]:
-    """What keeps a query that runs from being stored."""
-    outputs = [output for output in result.outputs if not output.is_field]
-    if node.relation and not (node.is_inlined or node.is_test):
-        counts = Counter(rules.key(output.name) for output in outputs)
-        for output in outputs if len(counts) < len(outputs) else ():
-            if counts.pop(rules.key(output.name), 0) > 1:
-                same = [other for other in outputs if rules.key(other.name) == rules.key(output.name)]
-                tables = {split_origin(column)[0] for other in same for column in other.origins}
-                yield Fault("duplicate", output.name, "SELECT", -1, tuple(sorted(tables)))
-    if node.contract:
-        for name, how in _differences(by_name(top_level(node.declared_columns)), outputs, result):
-            yield Fault("contract", name, "contract", -1, detail=how)
-    if stored and node.on_schema_change:
-        yield from _refused_by_table(node.on_schema_change, stored, outputs, result, rules)
-
-
-def _refused_by_table(
-    rule: SchemaChangeRule, stored: Table, outputs: list[Output], result: Result, rules: Rules
-) -> Iterator[Fault]:
-    columns, given = by_name(top_level(stored.columns)), {output.name: output.type for output in outputs}
-    for name, how in _differences(columns, outputs, result):
-        if how == "removed":
-            refused = rule in ("ignore", "fail")
-        elif how == "added":
-            refused = rule == "fail" and (stored.complete or name.lower() in result.absent - stored.absent)
-        else:
-            uncast = signatures.refuses(rules, "store", columns[name.lower()].type, given[name])
-            refused = rule == "fail" or (rule != "sync_all_columns" and uncast)
-        if refused:
-            yield Fault("schema", name, "on_schema_change", -1, detail=how)
-
-
-def _differences(wanted: dict[str, Column], outputs: list[Output], result: Result) -> Iterator[tuple[str, str]]:
-    given = {output.name.lower(): output for output in outputs}
-    for name in {**dict.fromkeys(result.lost if not result.complete else ()), **wanted}:
-        if name not in given and (result.complete or name in result.absent):
-            yield name, "removed"
-    for name, output in given.items():
-        if name not in wanted:
-            yield output.name, "added"
-        elif len({types.family(wanted[name].type), types.family(output.type)} - {""}) == 2:
-            yield output.name, "retyped"

@@ -11,6 +11,7 @@ from foreshock.impact.explain import Explainer
 from foreshock.impact.judgement import Case, Judge, Reason
 from foreshock.impact.node_binding import bind_node
 from foreshock.impact.outcome import Finding, Outcome
+from foreshock.impact.promises import with_declared_types
 from foreshock.impact.rewriting import Question, with_sql
 from foreshock.impact.shifts import Shift, Shifts
 from foreshock.impact.tables import by_name, changed_table, differs, inferred_table, reshaped, stated_table
@@ -270,6 +271,7 @@ class Propagation:
         self._after.keep(node.id, case.now)
         if builds_from_sql(node):
             new = own(case.now.result)
+            new = with_declared_types(new, earlier, node) if earlier and not rule else new
             case.reshapes = differs(old, own(case.now.result, None) if rule else new) and not node.is_test
         else:
             stated = stated_table(node, self._before.live)

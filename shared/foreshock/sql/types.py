@@ -106,6 +106,11 @@ def _read(text: str, parser: str = "") -> _Type:
     return known._replace(capacity=(sizes[0],))
 
 
+def measure(type_name: str, parser: str = "") -> tuple[str, tuple[float, ...]]:
+    """Its base, such as `integer` or `timestamptz`, and what fits in it. A base that is unknown starts with `other`."""
+    return _read(type_name, parser)
+
+
 def kind(type_name: str) -> str:
     """One of the letters that `signatures` is written in, or nothing for any other type."""
     known = _read(type_name)
@@ -115,6 +120,10 @@ def kind(type_name: str) -> str:
 def family(type_name: str) -> str:
     """number, text, boolean, time, or nothing for any other."""
     return _FAMILIES.get(kind(type_name), "")
+
+
+def has_time_zone(type_name: str) -> bool:
+    return _read(type_name).base == _INSTANT.base
 
 
 def same_type(one: str, other: str, parser: str = "") -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 from msgspec.structs import replace
 
 from foreshock.cache import digest
+from foreshock.cache import digest
 from foreshock.estate import Column, Node, Query, split_name, table_name
 from foreshock.estate.facts import SchemaChangeRule
 from foreshock.estate.templates import Templates
@@ -150,14 +151,18 @@ class _Reader:
         read_config(scope, reads)
         contract = settings.get("contract")
         enforced = contract.get("enforced") if isinstance(contract, dict) else getattr(contract, "enforced", False)
+        enforced = bool(enforced) and kind == "model" and settings.get("materialized") != "ephemeral"
+        declared = columns.declared_columns(resource, self._adapter)
+        if enforced:  # dbt builds the table from these, so to change one is to edit the model.
+            facts["logic"] = digest(facts["logic"], *sorted(f"{each.name} {each.type}" for each in declared))
         return self._node(
             scope,
             reads,
             config_file=self._files.path(resource.package_name, resource.patch_path),
             materialization=str(settings.get("materialized") or ""),
             building=self._buildings.of(scope.id),
-            declared_columns=columns.declared_columns(resource, self._adapter),
-            contract=bool(enforced) and kind == "model" and settings.get("materialized") != "ephemeral",
+            declared_columns=declared,
+            contract=enforced,
             **facts,
         )
 
