@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 from msgspec.structs import replace
 
 from foreshock.cache import digest
-from foreshock.cache import digest
 from foreshock.estate import Column, Node, Query, split_name, table_name
 from foreshock.estate.facts import SchemaChangeRule
 from foreshock.estate.templates import Templates
