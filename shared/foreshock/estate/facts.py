@@ -10,6 +10,8 @@ import msgspec
 from foreshock.estate.names import TableName, is_location
 
 SchemaChangeRule = Literal["ignore", "fail", "append_new_columns", "sync_all_columns"]
+CONTRACT = "contract"
+"""The tool and type of a contract's node, and the start of its id."""
 
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -137,6 +139,33 @@ class Deprecation(Fact, frozen=True):
     removal_target: str = ""
     removed_in: str = ""
     """These three are versions of the contract."""
+    seen_on: date | None = None
+    """When production's store first saw it."""
+    fault: str = ""
+    """What could not be read of it."""
+    key: str = ""
+    """The word in the table's YAML that makes the mark, or that has the fault."""
+    file: str = ""
+    line: int | None = None
+    """These two only for a mark in a contract."""
+
+
+class Landing(Fact, frozen=True, array_like=True):
+    """Where a contract's field is stored."""
+
+    table: str
+    """A source's id."""
+    column: str
+    path: tuple[str, ...] = ()
+    """The keys that lead to it, when the column holds a whole payload."""
+
+
+class SentField(Fact, frozen=True):
+    name: str
+    """Its path, with dots."""
+    description: str = ""
+    stability: str = "stable"
+    landings: tuple[Landing, ...] = ()
 
 
 class Node(Fact, frozen=True, kw_only=True):
@@ -204,6 +233,8 @@ class Node(Fact, frozen=True, kw_only=True):
     """From documentation. Partial, and maybe wrong, unless `contract` is set."""
     contract: bool = False
     deprecations: tuple[Deprecation, ...] = ()
+    fields: tuple[SentField, ...] = ()
+    """Of a contract: more about each of its `columns`."""
     managed_columns: tuple[Column, ...] = ()
     """Columns that the tool adds to the query's own, such as a snapshot's `dbt_valid_to`."""
 
@@ -242,7 +273,7 @@ class Node(Fact, frozen=True, kw_only=True):
     @property
     def is_job(self) -> bool:
         """It is no table itself, though it may write some."""
-        return not self.relation and not self.is_test
+        return not self.relation and not self.is_test and self.type != CONTRACT
 
     @property
     def is_test(self) -> bool:

@@ -64,6 +64,8 @@ class DocumentedColumn(_Part):
     data_type: str | None = None
     description: str | None = None
     quote: bool | None = None
+    meta: Any = None
+    config: Any = None
 
 
 class GenericTest(_Part):
@@ -108,6 +110,7 @@ class Resource(_Part):
     source_name: str | None = None
     version: Any = None
     latest_version: Any = None
+    deprecation_date: Any = None
     columns: dict[str, DocumentedColumn] | None = None
 
     language: Any = None
