@@ -58,7 +58,7 @@ def snapshot_of(project: Project) -> Snapshot:
     """Reads all of the project's SQL."""
     from foreshock.explorer.snapshot import Snapshot
 
-    world, notes = project.current()
+    world, notes = project.with_contracts()
     snapshot = Snapshot(world, notes, project.memory.store if project.memory.exists else None)
     project.cache.save()
     return snapshot

@@ -156,8 +156,11 @@ class Landing(Fact, frozen=True, array_like=True):
     table: str
     """A source's id."""
     column: str
+    """Empty when it has the table to itself, as an array may."""
     path: tuple[str, ...] = ()
-    """The keys that lead to it, when the column holds a whole payload."""
+    """The keys that lead to it, when the column holds JSON."""
+    is_guess: bool = False
+    """The column's name fits other fields too."""
 
 
 class SentField(Fact, frozen=True):

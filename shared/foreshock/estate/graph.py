@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from foreshock.errors import UnknownNameError
-from foreshock.estate.facts import Node
+from foreshock.estate.facts import CONTRACT, Node
 from foreshock.estate.names import TableIndex, TableName, is_location
 
 WRITTEN_FROM_OUTSIDE = ("source", "table")
@@ -63,12 +63,13 @@ class Estate:
         if not found:
             from foreshock.estate.addresses import identify
 
-            found = self._tables.find(identify(name))
+            found = self._tables.find(identify(name)) or self._contracts.get(name.lower(), [])
         if len(found) == 1:
             return self.nodes[found[0]]
         if found:
             raise UnknownNameError(f"`{name}` fits several tables. Name one of: {', '.join(sorted(found))}.")
         known = [known for node in self.nodes.values() if node.relation for known in (node.name, *node.aliases)]
+        known += self._contracts
         raise UnknownNameError(f"There is no table `{name}`.{nearest_matches(name, known)}")
 
     def known_as(self, name: str) -> list[str]:
@@ -96,6 +97,14 @@ class Estate:
         for node in self.nodes.values():
             for name in {each.lower() for each in (node.id, node.name, *node.aliases)} if node.relation else ():
                 named.setdefault(name, []).append(node)
+        return named
+
+    @cached_property
+    def _contracts(self) -> dict[str, list[str]]:
+        named: dict[str, list[str]] = {}
+        for node in self.nodes.values():
+            for name in {each.lower() for each in (node.name, *node.aliases)} if node.type == CONTRACT else ():
+                named.setdefault(name, []).append(node.id)
         return named
 
     @cached_property

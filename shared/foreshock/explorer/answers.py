@@ -41,6 +41,12 @@ class TypedColumn(_Answer, frozen=True):
     type: str
 
 
+class ColumnFacts(_Answer, frozen=True):
+    description: str = ""
+    stability: str = "stable"
+    deprecation: str = ""
+
+
 class NodeTest(_Answer, frozen=True):
     name: str
     columns: list[str]
@@ -72,6 +78,8 @@ class Detail(_Answer, frozen=True, kw_only=True):
     task_id: str | None = None
     columns: list[TypedColumn] = []
     columns_complete: bool = False
+    column_facts: dict[str, ColumnFacts] = {}
+    deprecation: str = ""
     tests: list[NodeTest] = []
     history: list[SchemaStep] = []
     latest_run: Run | None = None

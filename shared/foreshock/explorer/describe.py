@@ -6,9 +6,12 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
 from foreshock.estate import Node
+from foreshock.estate.facts import CONTRACT, Deprecation
 from foreshock.estate.names import spelled
-from foreshock.explorer.answers import Detail, GraphNode, NodeTest, Overview, TypedColumn
+from foreshock.explorer.answers import ColumnFacts, Detail, GraphNode, NodeTest, Overview, TypedColumn
 from foreshock.explorer.listing import Listing
 from foreshock.explorer.records import history, latest_run
 from foreshock.impact import World
@@ -62,6 +65,8 @@ def detail(
         task_id=node.attributes.get("task_id"),
         columns=columns_of(world, node_id, columns),
         columns_complete=columns.is_complete(node_id),
+        column_facts=_column_facts(node, columns),
+        deprecation=next((_in_words(each) for each in node.deprecations if not each.column), ""),
         tests=_tests(world, node_id, columns),
         history=history(store, node, environment) if store else [],
         latest_run=latest_run(store, world.estate, node, environment) if store else None,
@@ -72,6 +77,25 @@ def detail(
 
 def columns_of(world: World, node_id: str, columns: Columns | None = None) -> list[TypedColumn]:
     return [TypedColumn(each.name, each.type) for each in (columns or Columns(world)).of(node_id).values()]
+
+
+def _column_facts(node: Node, columns: Columns) -> dict[str, ColumnFacts]:
+    facts = {each.name: ColumnFacts(each.description, each.stability) for each in node.fields}
+    for each in (each for each in node.deprecations if each.column):
+        name = columns.ref_name(node.id, each.column)
+        facts[name] = replace(facts.get(name, ColumnFacts()), stability="deprecated", deprecation=_in_words(each))
+    return facts
+
+
+def _in_words(mark: Deprecation) -> str:
+    since = f" on {mark.deprecated_on}" if mark.deprecated_on else mark.deprecated_in and f" in {mark.deprecated_in}"
+    until = f" on {mark.removal_on}" if mark.removal_on else mark.removal_target and f" in {mark.removal_target}"
+    sentences = (
+        f"Deprecated{since}.",
+        f"Removed in {mark.removed_in}." if mark.removed_in else until and f"To be removed{until}.",
+        mark.replacement and f"Use `{mark.replacement}`.",
+    )
+    return " ".join(filter(None, sentences))
 
 
 def _name(node: Node) -> str:
@@ -86,6 +110,8 @@ def _group(node: Node) -> str:
         return dag_id
     if node.type == "source" and node.id.count(".") >= 3:
         return node.id.split(".")[2]
+    if node.type == CONTRACT:
+        return node.attributes["format"]
     if node.type == "table":
         return ".".join(node.relation[:-1])
     return "/".join(PurePosixPath(node.file.replace("\\", "/")).parent.parts[1:])

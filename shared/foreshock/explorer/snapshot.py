@@ -23,6 +23,7 @@ from foreshock.explorer.snapshot_labels import Labels
 from foreshock.explorer.snapshot_plan import Feeds, feeds, plan_pieces
 from foreshock.explorer.snapshot_shapes import NEW_NAME, Shapes
 from foreshock.impact import World
+from foreshock.impact.landing import landings_of, where_it_lands
 from foreshock.impact.probe import notes_on_loss
 from foreshock.store import Store
 from foreshock.walk.edges import ROLES
@@ -112,7 +113,16 @@ class Snapshot:
             "listed": [self._listed_columns(node_id) for node_id in self._shown],
             "notes": notes,
             "newName": NEW_NAME,
+            "landings": {self._numbers[node.id]: self._landings(node) for node in nodes if node.fields},
         }
+
+    def _landings(self, contract: Node) -> dict[str, object]:
+        found: dict[str, object] = {}
+        for field in contract.fields:
+            landings = landings_of(contract, field.name)
+            places = [(self._numbers[each.table], None if each.path else each.column) for each in landings]
+            found[field.name] = places, where_it_lands(field.name, landings)
+        return found
 
     def _edges(self) -> dict[str, object]:
         names: dict[str, int] = {}

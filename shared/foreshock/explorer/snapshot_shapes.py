@@ -66,7 +66,9 @@ class Shapes:
         self.of = {node_id: Reactions() for node_id in order}
 
     def label(self, reader: str) -> None:
-        for parent in dict.fromkeys(self._world.estate.parents(reader)):
+        estate = self._world.estate
+        # A question about a contract starts at its source.
+        for parent in (each for each in dict.fromkeys(estate.parents(reader)) if not estate.nodes[each].fields):
             for column in self._settle_together(reader, parent):
                 self._ask(reader, ((parent, f"-{column}"),))
                 self._ask(reader, ((parent, f"~{column}"),))

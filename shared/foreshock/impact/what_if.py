@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from foreshock.errors import ForeshockError, UnknownNameError
 from foreshock.estate import Column, Node, split_name
+from foreshock.estate.facts import CONTRACT, Landing
 from foreshock.estate.graph import nearest_matches
 from foreshock.impact.explain import listed
 from foreshock.impact.outcome import Outcome
@@ -38,21 +39,68 @@ def what_if(
     kind = None if additive else kind
     _check_arguments(typed, kind, to)
     node = world.estate.find(table)
+    if node.type == CONTRACT:
+        return _of_contract(world, node, typed, ChangeKind.ADD if additive and typed else kind, to)
     old = world.table(node.id)
     if additive and any(_spelled(node, each).lower() not in by_name(old.columns) for each in typed):
         kind = ChangeKind.ADD
     columns = list({name.lower(): name for name in (stored_name(node, old, each, kind) for each in typed)}.values())
-    if not columns:
-        shift = Shift(dropped=True) if kind in (ChangeKind.DROP, ChangeKind.RENAME) else Shift(drifted={ROWS})
-    else:
-        shift = _column_shift(node, old, columns, kind, to or "")
-    shift.causes = frozenset({node.id})
-    settings = Settings(asks_who_reads=kind is None, additions_pass=kind is ChangeKind.ADD)
-    outcome = Propagation(world, world.estate, settings).run({node.id: shift})
-    whole = Change(id=node.id, table=node.name, kind=kind, to=to)
-    outcome.changes = [replace(whole, column=each) for each in columns] or [whole]
+    shift = _column_shift(node, old, columns, kind, to or "") if columns else _table_shift(kind)
+    outcome = _followed(world, {node.id: shift}, kind)
+    outcome.changes = _changes(node, columns, kind, to)
     outcome.notes = [note for each in columns for note in _notes(world, node, each, kind)]
     return outcome
+
+
+def _table_shift(kind: ChangeKind | None) -> Shift:
+    return Shift(dropped=True) if kind in (ChangeKind.DROP, ChangeKind.RENAME) else Shift(drifted={ROWS})
+
+
+def _followed(world: World, seeds: dict[str, Shift], kind: ChangeKind | None) -> Outcome:
+    for node_id, shift in seeds.items():
+        shift.causes = frozenset({node_id})
+    settings = Settings(asks_who_reads=kind is None, additions_pass=kind is ChangeKind.ADD)
+    return Propagation(world, world.estate, settings).run(seeds)
+
+
+def _changes(node: Node, columns: list[str], kind: ChangeKind | None, to: str | None) -> list[Change]:
+    whole = Change(id=node.id, table=node.name, kind=kind, to=to)
+    return [replace(whole, column=each) for each in columns] or [whole]
+
+
+def _of_contract(world: World, contract: Node, typed: list[str], kind: ChangeKind | None, to: str | None) -> Outcome:
+    """The change starts at the sources, so the verdicts and depths are those of a change to their columns."""
+    from foreshock.impact.landing import landings_of, where_it_lands
+
+    sources = world.estate.children(contract.id)
+    if kind is ChangeKind.ADD:
+        new = [stored_name(contract, world.table(contract.id), each, kind) for each in typed]
+        landed = {name: [Landing(source, name.replace(".", "_")) for source in sources] for name in new}
+    else:
+        landed = {name: landings_of(contract, name) for name in typed}
+    seeds = {} if typed else {source: _table_shift(kind) for source in sources}
+    for source in sources:
+        if here := [each for landings in landed.values() for each in landings if each.table == source]:
+            seeds[source] = _landed_shift(world, here, kind, to or "")
+    outcome = _followed(world, seeds, kind)
+    outcome.changes = _changes(contract, typed, kind, to)
+    outcome.notes = [where_it_lands(*each) for each in landed.items() if kind is not ChangeKind.ADD]
+    return outcome
+
+
+def _landed_shift(world: World, landings: list[Landing], kind: ChangeKind | None, to: str) -> Shift:
+    if not all(each.column for each in landings):
+        return _table_shift(kind)
+    node, old = world.estate.nodes[landings[0].table], world.table(landings[0].table)
+    columns = list(dict.fromkeys(each.column for each in landings if not each.path))
+    if kind is ChangeKind.RENAME and len(columns) > 1:
+        kind = ChangeKind.DROP  # A flattened object's new columns have names that nothing reads yet.
+    shift = _column_shift(node, old, columns, kind, to) if columns else Shift()
+    for each in (each for each in landings if each.path and each.column not in columns):
+        name = each.column.lower()
+        shift.drifted.add(name)
+        shift.paths = {**shift.paths, name: shift.paths.get(name, frozenset()) | {each.path}}
+    return shift
 
 
 def _check_arguments(columns: list[str], kind: ChangeKind | None, to: str | None) -> None:

@@ -24,6 +24,7 @@ from foreshock.readers.codeowners import codeowners_inputs
 
 if TYPE_CHECKING:
     from foreshock.estate.templates import Templates
+    from foreshock.project.overlay import Overlay
     from foreshock.store import Store
 
 _ARTIFACTS = ("manifest.json", "catalog.json", "run_results.json", "partial_parse.msgpack")
@@ -66,6 +67,8 @@ class Project(Questions):
         super().__init__(self.root, parallel, progress)
         self.memory = ProjectStore(self.root, store, self.cache, self.scopes)
         self._current: tuple[str, Loaded, World] | None = None
+        self._overlaid: tuple[World, Overlay, World] | None = None
+        self._overlay_checked = "", 0.0
         self._recheck_seconds = recheck_seconds
         self._checked = "", 0.0
         self.dialect, self._needs_sql = dialect, needs_sql
@@ -96,10 +99,33 @@ class Project(Questions):
         self._checked = artifacts, monotonic() + self._recheck_seconds
         return self._current[2], self._current[1].notes
 
+    def with_contracts(self) -> tuple[World, list[str]]:
+        from foreshock.project.overlay import overlay_of
+
+        world, notes = self.current()
+        assert self._current
+        loaded = self._current[1]
+        stamp = digest(loaded.identity, stamp_of([self.root / CONFIG_FILE]))
+        known = self._overlaid if self._overlaid and self._overlaid[0] is world else None
+        checked, until = self._overlay_checked
+        if not (known and checked == stamp and (monotonic() < until or known[1].still_holds())):
+            overlay = overlay_of(self.root, world, self.cache, stamp)
+            if known and known[1].nodes == overlay.nodes:
+                known = world, overlay, known[2]
+            else:
+                known = world, overlay, self._new_world(loaded, overlay.nodes) if overlay.nodes.whole else world
+            self._overlaid, self._overlay_checked = known, (stamp, monotonic() + self._recheck_seconds)
+        known[2].rewriter = world.rewriter
+        return known[2], [*notes, *known[1].notes]
+
     def _world(self, loaded: Loaded) -> World:
         if self._current and self._current[1].identity == loaded.identity:
             return self._current[2]
-        estate = PackedEstate(loaded.nodes, str(self.root))
+        return self._new_world(loaded)
+
+    def _new_world(self, loaded: Loaded, contracts: PackedNodes | None = None) -> World:
+        """Contracts change no binding, so both worlds share those."""
+        estate = PackedEstate(loaded.nodes.replacing(contracts) if contracts else loaded.nodes, str(self.root))
         return World(estate, self.scopes, cache=self.cache, stamp=loaded.identity, live=False)
 
     def _templates(self, target: Path) -> Templates:

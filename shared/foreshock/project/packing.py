@@ -22,6 +22,10 @@ class PackedNodes(msgspec.Struct, frozen=True):
         outlines = [(n.id, n.name, n.type, n.parents, n.relation, n.other_relations, n.aliases) for n in nodes]
         return cls(outlines, {node.id: msgspec.Raw(msgspec.msgpack.encode(node)) for node in nodes})
 
+    def replacing(self, others: PackedNodes) -> PackedNodes:
+        outlines = {outline[0]: outline for outline in (*self.outlines, *others.outlines)}
+        return PackedNodes(list(outlines.values()), self.whole | others.whole)
+
 
 class PackedEstate(Estate):
     def __init__(self, packed: PackedNodes, root: str) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreshock.cache import Cache
+from foreshock.errors import UnknownNameError
 from foreshock.impact import World, what_if
 from foreshock.models import ChangeKind, ImpactReport
 from foreshock.refresh import is_additive, report_with_plan
@@ -30,6 +31,19 @@ class Questions(ABC):
     @abstractmethod
     def current(self) -> tuple[World, list[str]]:
         """The estate as it is now, with notes on how far to trust that."""
+
+    def with_contracts(self) -> tuple[World, list[str]]:
+        """As `current`, with each tied contract as a node above its sources. For looking around, never for a gate."""
+        return self.current()
+
+    def _knowing(self, table: str) -> tuple[World, list[str]]:
+        """Contracts are looked at only when no table has this name."""
+        world, notes = self.current()
+        try:
+            world.estate.find(table)
+        except UnknownNameError:
+            return self.with_contracts()
+        return world, notes
 
     @contextmanager
     def looking_ahead(self) -> Iterator[None]:
@@ -55,7 +69,7 @@ class Questions(ABC):
     ) -> ImpactReport:
         additive = is_additive(column, kind, additive)
         try:
-            world, notes = self.current()
+            world, notes = self._knowing(table)
             report = report_with_plan(what_if(world, table, column, kind, to, additive), depth, additive=additive)
         finally:
             self.cache.save()

@@ -2,41 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import pairwise
 
-from foreshock.models import Verdict
+from foreshock.models import AffectedNode, Verdict
+from foreshock.report.contract_paths import MOST_FIELDS, ContractPaths
+from foreshock.report.diagram import Arrow, Box, shortened
 from foreshock.report.folding import in_a_line
-from foreshock.report.mermaid import Arrow, Box, render_mermaid
 from foreshock.report.review import Review
 
-_LONGEST_LABEL = 48
 
+def affected_paths(review: Review, most_boxes: int) -> tuple[list[Box], list[Arrow], int]:
+    """And how many affected nodes it leaves out. Tests are drawn only where they miss a field's enum value."""
+    contracts = ContractPaths(review, min(MOST_FIELDS, most_boxes))
+    tests = contracts.judging_values()
+    nodes = {n.id: n for n in review.report.affected_nodes if n.type not in ("test", "unit_test") or n.id in tests}
 
-def affected_paths(review: Review, most_boxes: int) -> tuple[str, int]:
-    """Mermaid text, empty if there is no path, and how many affected nodes it leaves out. Tests are never drawn."""
-    nodes = {node.id: node for node in review.report.affected_nodes if node.type not in ("test", "unit_test")}
-    drawn: dict[str, None] = {}
-    arrows: list[Arrow] = []
-    for node in sorted(nodes.values(), key=lambda node: (node.verdict is not Verdict.BREAKS, node.depth, node.id)):
-        path = [*node.via, node.id]
-        if len(drawn.keys() | path) <= most_boxes:
-            drawn |= dict.fromkeys(path)
-            arrows += (Arrow(source, target) for source, target in pairwise(path))
+    def rank(node: AffectedNode) -> tuple[object, ...]:
+        # A service's team knows the dashboards, and hardly the models in between.
+        is_end = bool(review.fields) and not contracts.is_table(node.id)
+        return node.verdict is not Verdict.BREAKS, not is_end, node.depth, node.id
+
+    drawn, arrows = _ways(sorted(nodes.values(), key=rank), most_boxes)
     changed: dict[str, list[str]] = {}
     for change in review.report.changes:
         changed.setdefault(change.id, []).append(f"{change.kind} {change.column or ''}".strip())
     boxes = [
         Box(
             node_id,
-            _short(review.name(node_id)),
+            shortened(review.name(node_id)),
             nodes[node_id].verdict if node_id in nodes else None,
-            detail=_short(in_a_line(changed.get(node_id, []), 1)),
+            detail=shortened(in_a_line(changed.get(node_id, []), 1)),
             is_focus=node_id in changed,
         )
         for node_id in drawn
     ]
-    return render_mermaid(boxes, arrows) if arrows else "", len(nodes.keys() - drawn.keys())
+    if contracts.shown:
+        boxes, arrows = contracts.before(boxes, arrows)
+    return boxes, arrows, len(nodes.keys() - drawn.keys())
 
 
-def _short(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 3] + "..."
+def _ways(nodes: Iterable[AffectedNode], most_boxes: int) -> tuple[dict[str, None], list[Arrow]]:
+    drawn: dict[str, None] = {}
+    arrows: list[Arrow] = []
+    for node in nodes:
+        path = [*node.via, node.id]
+        if len(drawn.keys() | path) <= most_boxes:
+            drawn |= dict.fromkeys(path)
+            arrows += (Arrow(source, target) for source, target in pairwise(path))
+    return drawn, arrows

@@ -19,6 +19,11 @@ COLOURS = {
 }
 """Fill and border."""
 INK = "#111827"
+_LONGEST_LABEL = 48
+
+
+def shortened(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 3] + "..."
 
 
 class Box(NamedTuple):

@@ -12,6 +12,7 @@ from foreshock.report.affected_paths import affected_paths
 from foreshock.report.folding import counted
 from foreshock.report.frame import place
 from foreshock.report.markup import block, code, details, person, prose, table
+from foreshock.report.mermaid import render_mermaid
 from foreshock.report.review import LatestRun, Review
 from foreshock.report.text import ONLY_A_WARNING
 
@@ -107,10 +108,10 @@ class _Comment:
             yield from self._table(heads, self._assessments, _alert, "change")
 
     def _diagram(self) -> Iterator[str]:
-        text, left_out = affected_paths(self._review, min(_MOST_BOXES, 2 * self._limit))
-        if text:
+        boxes, arrows, left_out = affected_paths(self._review, min(_MOST_BOXES, 2 * self._limit))
+        if arrows:
             yield "#### Affected paths"
-            yield block("mermaid", text.split("\n"))
+            yield block("mermaid", render_mermaid(boxes, arrows).split("\n"))
             yield f"_Not drawn: {counted(left_out, 'more affected node')}._" if left_out else ""
 
     def _consumers(self) -> Iterator[str]:

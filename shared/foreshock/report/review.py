@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from foreshock.models import short_name
 
 if TYPE_CHECKING:
+    from foreshock.contracts.links import TiedChange
     from foreshock.estate import Estate
     from foreshock.models import AffectedNode, ImpactReport
     from foreshock.policy.assessment import Assessment
@@ -36,6 +37,8 @@ class Review:
     assess: Callable[[], Sequence[Assessment]]
     """Called only by the forms that show assessments, since they cost a pass for each change."""
     latest_runs: Callable[[], Sequence[LatestRun]] = tuple
+    fields: Sequence[TiedChange] = ()
+    """The changed fields of tied contracts."""
 
     def only_warns(self, node: AffectedNode) -> bool:
         return node.is_advisory and node.id not in self.ruling.failing and node.id not in self.ruling.accepted

@@ -35,7 +35,7 @@ class Catalog:
     @cached_property
     def columns(self) -> dict[str, tuple[Column, ...]]:
         """Each table's columns, as far as they are known."""
-        tables = [node for node in self.estate.nodes.values() if node.relation]
+        tables = [node for node in self.estate.nodes.values() if node.relation or node.fields]
         self.world.analyse(node.id for node in tables if node.columns is None or not node.columns_current)
         return {node.id: tuple(self.paths.columns.of(node.id).values()) for node in tables}
 

@@ -60,7 +60,7 @@ class Service:
     def _view_for(self, caller: Caller, work: Callable[[View], _Result]) -> _Result:
         project = self._opened_project()
         try:
-            world, notes = project.current()
+            world, notes = project.with_contracts()
             if self._catalog is None or self._catalog.world is not world:
                 self._catalog = Catalog(world)
             return work(View(self._catalog, notes, caller))

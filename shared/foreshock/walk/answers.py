@@ -10,7 +10,7 @@ import msgspec
 from foreshock.walk.edges import ColumnRef, Role
 
 Way = Literal["upstream", "downstream"]
-End = Literal["source", "seed", "external", "computed", "unproven", "depth"]
+End = Literal["contract", "source", "seed", "external", "computed", "unproven", "depth"]
 """Why a path goes no further. `computed`: from no column, as a constant or `count(*)` is."""
 EXTERNAL = "external"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import starmap
 
 from foreshock.estate import Node
@@ -13,6 +13,7 @@ from foreshock.impact.results import NO_RESULT
 from foreshock.sql.binding import Binding, Origin, origin, split_origin
 from foreshock.walk.columns import Columns, job_outputs, written_columns
 from foreshock.walk.edges import ColumnEdge, ColumnRef, Direction, Role
+from foreshock.walk.sent import Sent
 
 Key = tuple[str, str]
 """A node's id and a column's name in lower case. The name is empty for the node as a whole."""
@@ -30,6 +31,14 @@ class Paths:
         self.columns = Columns(world, assumed)
         self.into = cache(self._into)
         self.by_end = cache(self._index)
+
+    @cached_property
+    def _sent(self) -> Sent:
+        return Sent(self.world, self.columns)
+
+    def readers(self, node_id: str) -> list[str]:
+        """The nodes at which an edge from this one may end."""
+        return list(dict.fromkeys([*self.world.estate.children(node_id), *self._sent.readers.get(node_id, ())]))
 
     def around(self, chosen: Iterable[ColumnRef], direction: Direction, depth: int) -> list[ColumnEdge]:
         """Only values are followed. An edge that decides rows, or only names a column, is where a path ends."""
@@ -74,7 +83,7 @@ class Paths:
     def _leaving(self, wave: list[Key]) -> Iterator[ColumnEdge]:
         estate = self.world.estate
         readers = {
-            node_id: [each for each in dict.fromkeys(estate.children(node_id)) if not estate.nodes[each].is_test]
+            node_id: [each for each in self.readers(node_id) if not estate.nodes[each].is_test]
             for node_id in dict(wave)
         }
         self.world.analyse(each for found in readers.values() for each in found)
@@ -103,10 +112,12 @@ class Paths:
 
     def _into(self, node_id: str) -> list[ColumnEdge]:
         """Every edge that ends at this node."""
-        node = self.world.estate.nodes[node_id]
+        return [*self._from_tables(self.world.estate.nodes[node_id]), *self._sent.into.get(node_id, ())]
+
+    def _from_tables(self, node: Node) -> list[ColumnEdge]:
         if node.writers:
             return list(dict.fromkeys(self._from_writers(node)))
-        binding = self.world.binding(node_id)
+        binding = self.world.binding(node.id)
         result = binding.result or NO_RESULT
         edges = [
             e for name, into in self.outputs(node, binding).items() for e in self._edges(into, node, name, "value")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from foreshock.estate import Node
+from foreshock.estate.facts import CONTRACT
 from foreshock.impact import World
 from foreshock.impact.results import NO_RESULT
 from foreshock.impact.tables import by_name
@@ -65,11 +66,7 @@ class _Trace:
         return [end for end, edge in zip(ends, edges, strict=True) if edge.target.column]
 
     def _readers(self, node_id: str) -> list[str]:
-        readers = [
-            each
-            for each in dict.fromkeys(self._world.estate.children(node_id))
-            if self._limits.enters(self._nodes[each])
-        ]
+        readers = [each for each in self._paths.readers(node_id) if self._limits.enters(self._nodes[each])]
         self._world.analyse(readers)
         return readers
 
@@ -134,6 +131,8 @@ class _Trace:
         node = self._nodes.get(ref.node)
         if node is None or node.type == "table":
             return "external"
+        if node.type == CONTRACT:
+            return "contract"
         if node.type in ("source", "seed"):
             return "source" if node.type == "source" else "seed"
         return "unproven" if ref.column == EVERY else "computed"

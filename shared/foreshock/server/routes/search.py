@@ -69,7 +69,8 @@ def _nodes(view: View, words: list[str]) -> Iterator[_Hit]:
         text = " ".join(names)
         if all(word in text for word in words) or words == [node.id.lower()]:
             rank = min(_rank(name, words[-1]) for name in names)
-            yield _Hit(rank, node.is_test, len(node.name), node.id, "", "table" if node.relation else "consumer")
+            kind: Kind = "table" if node.relation or node.fields else "consumer"
+            yield _Hit(rank, node.is_test, len(node.name), node.id, "", kind)
 
 
 def _columns(view: View, words: list[str]) -> Iterator[_Hit]:

@@ -31,6 +31,7 @@ export const ActionsContext = createContext<Actions | null>(null);
 /** A task's DAG goes on the second line, which leaves the first to the task's own id. */
 function heading({ name, group, tool, type, materialization }: NodeSummary): { title: string; kind: string } {
   if (type === "task" && name.startsWith(`${group}.`)) return { title: name.slice(group.length + 1), kind: `${tool} task · ${group}` };
+  if (type === "contract") return { title: name, kind: `contract · ${group}` };
   return { title: name, kind: [tool, materialization || type].filter(Boolean).join(" · ") };
 }
 

@@ -93,7 +93,10 @@ export function columnsSubject(nodes: Nodes, centres: string[], chosen: ColumnRe
 
 export function impactSubject(nodes: Nodes, centres: string[], affected: AffectedNode[], planned: Drop[]): Subject {
   const drops = positionsOf(planned.filter(({ id }) => nodes.has(id)));
-  const findings = new Map(affected.filter(({ id }) => nodes.has(id)).map((finding) => [finding.id, finding]));
+  // The way from a contract starts at its source, which is one step further out here.
+  const contracts = centres.filter((id) => nodes.get(id)?.type === "contract");
+  const shown = affected.filter(({ id }) => nodes.has(id));
+  const findings = new Map(shown.map((finding) => [finding.id, { ...finding, via: [...contracts, ...finding.via] }]));
   const urgency = new Map<string, number>(centres.map((id) => [id, 0]));
   // The way to a grave verdict is as urgent as the verdict.
   for (const { id, via, verdict } of findings.values()) {

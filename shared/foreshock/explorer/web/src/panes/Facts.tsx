@@ -1,12 +1,13 @@
 import { Fragment, type ReactNode } from "react";
-import type { Detail, NodeSummary, Run } from "../source/types";
+import type { ColumnFacts, Detail, NodeSummary, Run } from "../source/types";
 import { followColumn } from "../state/place";
 import { AirflowLink, Paged, Prose, Time } from "./parts";
 
 export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
   const { dag_id: dag, task_id: task, latest_run: run } = detail;
+  const noun = node.type === "contract" ? "Field" : "Column";
   const facts: Record<string, ReactNode> = {
-    Kind: [...new Set([node.tool, node.type, node.materialization])].filter(Boolean).join(" · "),
+    Kind: [...new Set([node.tool, node.type, node.materialization, node.type === "contract" && node.group])].filter(Boolean).join(" · "),
     Owner: node.owner ?? "No owner",
     Table: detail.relation,
     File: detail.file,
@@ -18,6 +19,7 @@ export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
   return (
     <div className="scroll facts">
       {detail.description && <p className="description">{detail.description}</p>}
+      {detail.deprecation && <p className="doubt deprecated"><Prose text={detail.deprecation} /></p>}
       {detail.doubt && <p className="doubt">What it reads is not fully known: <Prose text={detail.doubt} /></p>}
       <dl>
         {Object.entries(facts).filter(([, value]) => value).map(([name, value]) => (
@@ -27,12 +29,15 @@ export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
           </Fragment>
         ))}
       </dl>
-      <Listing title="Columns" items={detail.columns}>
+      <Listing title={`${noun}s`} items={detail.columns}>
         {({ name, type }) => (
-          <div className="line" key={name}>
-            <button className="link" title="Follow this column" onClick={() => followColumn(node.id, name)}>{name}</button>
-            <span className="note">{type}</span>
-          </div>
+          <Fragment key={name}>
+            <div className="line">
+              <button className="link" title={`Follow this ${noun.toLowerCase()}`} onClick={() => followColumn(node.id, name)}>{name}</button>
+              <span className="note">{type}</span>
+            </div>
+            {Object.hasOwn(detail.column_facts, name) && <About facts={detail.column_facts[name]!} />}
+          </Fragment>
         )}
       </Listing>
       {!detail.columns_complete && detail.columns.length > 0 && <p className="quiet">It may have more columns than these.</p>}
@@ -47,6 +52,15 @@ export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
       <Listing title="Schema history" items={detail.history}>
         {(version) => <Version key={version.since + version.run_id} version={version} />}
       </Listing>
+    </div>
+  );
+}
+
+function About({ facts: { description, stability, deprecation } }: { facts: ColumnFacts }) {
+  if (!description && stability === "stable") return null;
+  return (
+    <div className="about note">
+      {stability !== "stable" && <span className="badge">{stability}</span>} {description} <Prose text={deprecation} />
     </div>
   );
 }

@@ -12,7 +12,7 @@ export interface NodeSummary {
   id: string;
   name: string;
   tool: string;
-  /** model, source, seed, snapshot, exposure, task, table, ... Tests are not in the graph. */
+  /** model, source, seed, snapshot, exposure, task, table, contract, ... Tests are not in the graph. */
   type: string;
   materialization: string;
   owner: string | null;
@@ -112,6 +112,13 @@ export interface Run {
   task_id: string | null;
 }
 
+export interface ColumnFacts {
+  description: string;
+  /** stable, experimental or deprecated. */
+  stability: string;
+  deprecation: string;
+}
+
 export interface Detail {
   id: string;
   description: string;
@@ -123,6 +130,10 @@ export interface Detail {
   columns: { name: string; type: string }[];
   /** False when it may have more columns than are listed. */
   columns_complete: boolean;
+  /** By the name of a contract's field, or of a deprecated column. */
+  column_facts: Record<string, ColumnFacts>;
+  /** Of the node as a whole, in words. Empty if it is not deprecated. */
+  deprecation: string;
   tests: { name: string; columns: string[] }[];
   /** Newest first. */
   history: { since: string; run_id: string; added: string[]; dropped: string[]; retyped: string[] }[];

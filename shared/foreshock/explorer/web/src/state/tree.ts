@@ -18,12 +18,13 @@ export interface Branch {
 }
 
 export const PAGE = 50;
-const SECTIONS = ["Models", "Sources", "DAGs", "Other consumers"];
+const SECTIONS = ["Models", "Sources", "Contracts", "DAGs", "Other consumers"];
 const SECTION_OF: Record<string, string> = {
   model: "Models",
   snapshot: "Models",
   source: "Sources",
   seed: "Sources",
+  contract: "Contracts",
   task: "DAGs",
 };
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;

@@ -46,6 +46,8 @@ export interface Estate {
   notes: Record<string, string[]>;
   /** What stands for a renamed column's new name. */
   newName: string;
+  /** By contract and field: where it lands, and that in words. The column is null within JSON, and empty for a table. */
+  landings: Record<number, Record<string, [places: [source: number, column: string | null][], note: string]>>;
 }
 
 export interface Edges {

@@ -1,4 +1,4 @@
-import { type ChangeKind, type Impact, type Question, SourceError } from "../types";
+import { type ChangeKind, type Impact, type Question, type RefreshPlan, SourceError } from "../types";
 import { type Estate, ROWS } from "./format";
 import { plan } from "./plan";
 import type { Shift } from "./reader";
@@ -9,12 +9,14 @@ import { Walk } from "./walk";
 export const CHANGES: ChangeKind[] = ["drop", "rename", "logic"];
 
 const ASK = "Ask `foreshock impact` or `foreshock serve`.";
+const NO_PLAN: RefreshPlan = { drop: [], absorbs: [], rebuilds: [], tests: [], exposures: [], commands: [], warnings: [] };
 
 export async function impact(snapshot: Snapshot, question: Question): Promise<Impact> {
   const { column, change } = question;
   if (change && !CHANGES.includes(change)) throw refusal(`This file cannot judge \`${change}\`. ${ASK}`);
   const node = snapshot.number(question.node);
   const estate = await snapshot.part<Estate>("estate");
+  if (estate.landings[node]) return ofContract(snapshot, estate, node, question);
   const table = { name: snapshot.head.nodes[node]![1], columns: estate.columns[node]! };
   const to = change === "rename" ? newName(question.to) : null;
   const shift: Shift = { via: [], shape: "", touched: [], drifted: new Set() };
@@ -30,6 +32,22 @@ export async function impact(snapshot: Snapshot, question: Question): Promise<Im
   const refresh = await plan(snapshot, estate, { start: node, columns: changed, asked, final });
   const notes = shift.shape ? (estate.notes[`${node}-${shift.shape.slice(1)}`] ?? []) : [];
   return { affected_nodes, notes, refresh };
+}
+
+/** As in impact/what_if.py, the change starts at the source. */
+async function ofContract(snapshot: Snapshot, estate: Estate, contract: number, question: Question): Promise<Impact> {
+  const { column: field } = question;
+  const fields = Object.entries(estate.landings[contract]!);
+  const found = fields.find(([name]) => name === field) ?? fields.find(([name]) => name.toLowerCase() === field?.toLowerCase());
+  if (field !== null && !found) throw refusal(`This file knows no field \`${field}\`. ${ASK}`);
+  const places = found?.[1][0] ?? estate.children[contract]!.map((source) => [source, ""] as const);
+  const notes = found ? [found[1][1]] : [];
+  if (!places[0]) return { affected_nodes: [], notes, refresh: NO_PLAN };
+  const [source, column] = places[0];
+  if (places.length > 1 || column === null) {
+    throw refusal([...notes, "This file judges only a change that lands in one column or one table.", ASK].join(" "));
+  }
+  return { ...(await impact(snapshot, { ...question, node: snapshot.id(source), column: column || null })), notes };
 }
 
 function columnShift(

@@ -16,7 +16,13 @@ export class Paths {
     private readonly edges: Edges,
   ) {
     this.readers = snapshot.head.nodes.map(() => []);
-    snapshot.head.nodes.forEach((node, number) => node[7].forEach((parent) => this.readers[parent]!.push(number)));
+    // Not by parents: a contract's field may lead straight to the model that takes it out of a payload.
+    edges.into.forEach((packed, node) => {
+      for (let at = 0; at < packed.length; at += 4) {
+        const readers = this.readers[packed[at]!]!;
+        if (readers.at(-1) !== node) readers.push(node);
+      }
+    });
   }
 
   around(chosen: ColumnRef[], direction: Direction, depth: number): ColumnEdge[] {
