@@ -17,7 +17,7 @@ FORMATS = ("protobuf", "ddl", "openapi", "odcs", "registry", "dbt_schema", "avro
 def read_contract(source: Source, format: str | None = None) -> Inventory:
     if not source.path.exists():
         raise ContractError(source.name, None, "there is no such file or folder")
-    if not source.path.is_dir() and not source.text.strip():
+    if _is_blank(source):
         raise ContractError(source.name, None, f"it is empty. {_choices()}")
     try:
         inventory = (_named(format) if format else _recognised(source)).read(source)
@@ -25,6 +25,13 @@ def read_contract(source: Source, format: str | None = None) -> Inventory:
         raise ContractError(source.name, None, "its definitions are nested too deeply to be read") from None
     inventory.files = inventory.files or [os.path.abspath(source.path)]
     return inventory
+
+
+def _is_blank(source: Source) -> bool:
+    try:
+        return not source.path.is_dir() and not source.text.strip()
+    except ContractError:  # Some formats are not text. Those that are will meet the same fault.
+        return False
 
 
 def _formats() -> Iterator[Format]:
