@@ -92,6 +92,8 @@ class Record:
     shape: Shape
     places: tuple[str, ...] = ()
     """Where it is sent, such as `GET /orders 200`. Two versions pair up by these first, and then by name."""
+    bodies: dict[str, Shape] = field(default_factory=dict)
+    """For each place, all that is sent there: this record's shape, or an array of it."""
     aliases: tuple[str, ...] = ()
     is_input: bool = False
     """It is only ever sent to the service, so no reader of the data depends on it."""
@@ -114,3 +116,7 @@ class Inventory:
     """What was not read, such as each remote reference."""
     files: list[str] = field(default_factory=list)
     """The absolute path of every file that it was read from."""
+    removed: list[Deprecation] = field(default_factory=list)
+    """The fields that it still lists, but whose `removed_in` has come. They are in no record."""
+    notice_days: int | None = None
+    """The least notice that it promises before a removal."""

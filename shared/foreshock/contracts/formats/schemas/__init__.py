@@ -1,0 +1,1 @@
+"""The schema language that JSON Schema and OpenAPI share, read into shapes."""
