@@ -62,7 +62,7 @@ class Tools:
         """Where a table or column comes from (upstream), or what is made from it (downstream), with each step's file.
         Use it to find the model in which a value is worked out. To learn whether an edit is safe, use `impact`."""
         with self._answering():
-            world, notes = self._project.with_contracts()
+            world, notes = self._project.around(table)
             node, limits = world.estate.find(table), Limits(depth, (), False)
             if column:
                 walk = trace_column(world, node, column, direction, limits)

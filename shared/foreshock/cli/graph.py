@@ -73,7 +73,7 @@ def graph(
     )
     limits = Limits(depth, kinds, tests)
     with opened(project_dir, dialect, needs_sql=column is not None) as project:
-        world, notes = project.with_contracts()
+        world, notes = project.with_contracts() if table is None else project.around(table)
         limits.check(world.estate)
         found = [] if table is None else walks(world, table, column, _WAYS[direction], limits)
         snapshot = snapshot_of(project) if form == "html" else None

@@ -47,7 +47,7 @@ def walk_command(name: str, way: Way, summary: str, details: str, *, needs_colum
         from foreshock.walk.tables import Limits
 
         with opened(project_dir, dialect, needs_sql=column is not None) as project:
-            world, notes = project.with_contracts()
+            world, notes = project.around(table)
             (walk,) = walks(world, table, column, [way], Limits(depth, kinds, tests))
             if way == "upstream":
                 from foreshock.project.producing import producing_runs

@@ -45,6 +45,7 @@ class ColumnFacts(_Answer, frozen=True):
     description: str = ""
     stability: str = "stable"
     deprecation: str = ""
+    is_unmatched: bool = False
 
 
 class NodeTest(_Answer, frozen=True):

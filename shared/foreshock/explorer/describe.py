@@ -15,6 +15,7 @@ from foreshock.explorer.answers import ColumnFacts, Detail, GraphNode, NodeTest,
 from foreshock.explorer.listing import Listing
 from foreshock.explorer.records import history, latest_run
 from foreshock.impact import World
+from foreshock.impact.landing import landings_of
 from foreshock.sql.binding import EVERY, ROWS, split_origin
 from foreshock.store import Store
 from foreshock.store.records import PRODUCTION
@@ -80,7 +81,10 @@ def columns_of(world: World, node_id: str, columns: Columns | None = None) -> li
 
 
 def _column_facts(node: Node, columns: Columns) -> dict[str, ColumnFacts]:
-    facts = {each.name: ColumnFacts(each.description, each.stability) for each in node.fields}
+    facts = {
+        each.name: ColumnFacts(each.description, each.stability, is_unmatched=not landings_of(node, each.name))
+        for each in node.fields
+    }
     for each in (each for each in node.deprecations if each.column):
         name = columns.ref_name(node.id, each.column)
         facts[name] = replace(facts.get(name, ColumnFacts()), stability="deprecated", deprecation=_in_words(each))

@@ -43,7 +43,7 @@ def _node(node_id: str, ties: list[Tie], fields: dict[FieldPath, Field]) -> Node
     named = {".".join(path): (path, field) for path, field in fields.items()}
     return Node(
         id=node_id,
-        name=".".join(filter(None, (file.name.partition(".")[0], record))) or tie.entry.file,
+        name=f"{file.stem}.{record}".lstrip(".") if record else file.name or tie.entry.file,
         aliases=tuple(filter(None, (tie.record.name, record, tie.entry.file, str(file), file.name))),
         tool=CONTRACT,
         type=CONTRACT,

@@ -12,6 +12,7 @@ from foreshock.config import read_config
 from foreshock.impact import World
 from foreshock.project.layout import stamp_of
 from foreshock.project.packing import PackedNodes
+from foreshock.project.questions import LEFT_OUT
 
 
 class Overlay(msgspec.Struct, frozen=True):
@@ -48,5 +49,5 @@ def _read(root: Path, world: World) -> Overlay:
     nodes, notes = contract_nodes(ties, world.estate.nodes)
     inputs = [*named, *sorted({file for tie in ties for file in tie.inventory.files})]
     is_settled = not faults and before == stamp_of(named)
-    notes += (f"A contract is left out: {fault.rstrip('.')}." for fault in dict.fromkeys(faults))
+    notes += (f"{LEFT_OUT} {fault.rstrip('.')}." for fault in dict.fromkeys(faults))
     return Overlay(PackedNodes.of(nodes), notes, inputs, stamp_of(inputs) if is_settled else None)

@@ -17,6 +17,7 @@ from foreshock.refresh import is_additive, report_with_plan
 from foreshock.sql import Scopes
 
 Progress = Callable[[int, int], None]
+LEFT_OUT = "A contract is left out:"
 
 
 class Questions(ABC):
@@ -36,13 +37,22 @@ class Questions(ABC):
         """As `current`, with each tied contract as a node above its sources. For looking around, never for a gate."""
         return self.current()
 
+    def around(self, table: str) -> tuple[World, list[str]]:
+        """As `with_contracts`. A name that is unknown may be that of a contract that cannot be read."""
+        world, notes = self.with_contracts()
+        try:
+            world.estate.find(table)
+        except UnknownNameError as error:
+            raise UnknownNameError(" ".join([str(error), *(n for n in notes if n.startswith(LEFT_OUT))])) from None
+        return world, notes
+
     def _knowing(self, table: str) -> tuple[World, list[str]]:
         """Contracts are looked at only when no table has this name."""
         world, notes = self.current()
         try:
             world.estate.find(table)
         except UnknownNameError:
-            return self.with_contracts()
+            return self.around(table)
         return world, notes
 
     @contextmanager

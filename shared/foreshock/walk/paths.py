@@ -33,12 +33,12 @@ class Paths:
         self.by_end = cache(self._index)
 
     @cached_property
-    def _sent(self) -> Sent:
+    def sent(self) -> Sent:
         return Sent(self.world, self.columns)
 
     def readers(self, node_id: str) -> list[str]:
         """The nodes at which an edge from this one may end."""
-        return list(dict.fromkeys([*self.world.estate.children(node_id), *self._sent.readers.get(node_id, ())]))
+        return list(dict.fromkeys([*self.world.estate.children(node_id), *self.sent.readers.get(node_id, ())]))
 
     def around(self, chosen: Iterable[ColumnRef], direction: Direction, depth: int) -> list[ColumnEdge]:
         """Only values are followed. An edge that decides rows, or only names a column, is where a path ends."""
@@ -112,7 +112,7 @@ class Paths:
 
     def _into(self, node_id: str) -> list[ColumnEdge]:
         """Every edge that ends at this node."""
-        return [*self._from_tables(self.world.estate.nodes[node_id]), *self._sent.into.get(node_id, ())]
+        return [*self._from_tables(self.world.estate.nodes[node_id]), *self.sent.into.get(node_id, ())]
 
     def _from_tables(self, node: Node) -> list[ColumnEdge]:
         if node.writers:

@@ -63,6 +63,9 @@ class _Trace:
             if reason := self._doubt(reader, key_of(ref)[1]):
                 self._unproven.setdefault(reader, reason)
                 self._depths.append((reader, depth))
+        for reader, reason in self._paths.sent.doubts.get(key_of(ref), {}).items() if self._way == "downstream" else ():
+            self._unproven.setdefault(reader, reason)
+            self._depths.append((reader, depth))
         return [end for end, edge in zip(ends, edges, strict=True) if edge.target.column]
 
     def _readers(self, node_id: str) -> list[str]:
@@ -72,7 +75,8 @@ class _Trace:
 
     def _below(self, key: Key) -> list[ColumnEdge]:
         own = (edge for edge in self._own_rows(key[0]) if key_of(edge.source) == key)
-        return [*own, *(edge for reader in self._readers(key[0]) for edge in self._into(reader, key))]
+        inner = self._paths.sent.within(*key)
+        return [*own, *inner, *(edge for reader in self._readers(key[0]) for edge in self._into(reader, key))]
 
     def _into(self, reader: str, key: Key) -> list[ColumnEdge]:
         """The columns that a test selects go nowhere."""

@@ -6,6 +6,8 @@ import { AirflowLink, Paged, Prose, Time } from "./parts";
 export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
   const { dag_id: dag, task_id: task, latest_run: run } = detail;
   const noun = node.type === "contract" ? "Field" : "Column";
+  // An object's fields may each have a column of their own.
+  const within = (name: string) => (node.type === "contract" ? detail.columns : []).map((each) => each.name).filter((each) => each.startsWith(`${name}.`));
   const facts: Record<string, ReactNode> = {
     Kind: [...new Set([node.tool, node.type, node.materialization, node.type === "contract" && node.group])].filter(Boolean).join(" · "),
     Owner: node.owner ?? "No owner",
@@ -33,7 +35,7 @@ export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
         {({ name, type }) => (
           <Fragment key={name}>
             <div className="line">
-              <button className="link" title={`Follow this ${noun.toLowerCase()}`} onClick={() => followColumn(node.id, name)}>{name}</button>
+              <button className="link" title={`Follow this ${noun.toLowerCase()}`} onClick={() => followColumn(node.id, name, ...within(name))}>{name}</button>
               <span className="note">{type}</span>
             </div>
             {Object.hasOwn(detail.column_facts, name) && <About facts={detail.column_facts[name]!} />}
@@ -56,11 +58,11 @@ export function Facts({ node, detail }: { node: NodeSummary; detail: Detail }) {
   );
 }
 
-function About({ facts: { description, stability, deprecation } }: { facts: ColumnFacts }) {
-  if (!description && stability === "stable") return null;
+function About({ facts: { description, stability, deprecation, is_unmatched } }: { facts: ColumnFacts }) {
+  if (!description && stability === "stable" && !is_unmatched) return null;
   return (
     <div className="about note">
-      {stability !== "stable" && <span className="badge">{stability}</span>} {description} <Prose text={deprecation} />
+      {stability !== "stable" && <span className="badge">{stability}</span>} {description} <Prose text={deprecation} /> {is_unmatched && <i>It matches no column.</i>}
     </div>
   );
 }

@@ -117,6 +117,8 @@ export interface ColumnFacts {
   /** stable, experimental or deprecated. */
   stability: string;
   deprecation: string;
+  /** It is a field that lands in no column. */
+  is_unmatched: boolean;
 }
 
 export interface Detail {

@@ -87,8 +87,8 @@ export const inspect = (id: string | null) => go({ inspect: id });
 export const centreOn = (node: string | null) => moveTo({ node });
 export const centreOnDag = (dag: string) => moveTo({ dag, mode: "lineage" });
 
-export function followColumn(node: string, column: string): void {
-  moveTo({ node, columns: [column], mode: parse(location.search).mode === "impact" ? "impact" : "columns" });
+export function followColumn(node: string, ...columns: string[]): void {
+  moveTo({ node, columns, mode: parse(location.search).mode === "impact" ? "impact" : "columns" });
 }
 
 function subscribe(tell: () => void): () => void {
