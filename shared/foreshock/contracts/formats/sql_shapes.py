@@ -1,0 +1,219 @@
+"""The shape that a SQL type's name stands for. `sql/types.py` knows the plain ones, and sqlglot reads the nested."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+from typing import TYPE_CHECKING
+
+from foreshock.contracts.inventory import Field, Kind, Shape
+from foreshock.sql.types import measure
+
+if TYPE_CHECKING:
+    from sqlglot import exp
+
+_SYNONYMS = {
+    name: same
+    for same, names in {
+        "text": "str varchar2 nvarchar2 ntext clob nclob longtext mediumtext citext",
+        "decimal": "fixed",
+        "real": "float32 binary_float",
+        "double": "binary_double",
+        "timestamp": "datetime2 datetime64 smalldatetime",
+        "timestamptz": "datetimeoffset",
+        "interval": "duration",
+        "uuid": "uniqueidentifier",
+        "smallint": "serial2",
+        "int": "serial4",
+        "bigint": "serial8",
+        "utinyint": "uint8",
+        "usmallint": "uint16",
+        "uint": "uint32",
+        "ubigint": "uint64",
+    }.items()
+    for name in names.split()
+}
+_UNMEASURED: dict[Kind, str] = {
+    "bytes": "bytes bytea binary varbinary blob tinyblob mediumblob longblob raw image",
+    "any": "json jsonb variant super any",
+    "object": "object struct record row dict",
+    "array": "array list",
+    "map": "map hstore",
+    "time": "time timetz",
+}
+_KINDS = {name: kind for kind, names in _UNMEASURED.items() for name in names.split()}
+_PLAIN: dict[str, Kind] = {"boolean": "boolean", "date": "date", "interval": "duration"}
+COMMON_NAMES = [
+    "string",
+    "text",
+    "varchar",
+    "integer",
+    "int",
+    "bigint",
+    "smallint",
+    "number",
+    "decimal",
+    "numeric",
+    "float",
+    "double",
+    "boolean",
+    "date",
+    "time",
+    "timestamp",
+    "timestamptz",
+    "datetime",
+    "uuid",
+    "bytes",
+    "json",
+    "object",
+    "array",
+    "map",
+]
+
+_PLAIN_TYPE = re.compile(
+    r"(?P<word>\w+)(?: varying| precision)? ?(?:\((?P<size>\d{1,12}|max|\*)(?: char| byte)?(?:, ?-?\d{1,4})?\))?"
+    r"(?: (?:un)?signed| zerofill| with(?:out)? (?:local )?time zone| (?:year|month|day|hour|minute|second|to)\b.*)*"
+)
+_ARRAY = re.compile(r"(.+?) ?(?:\[(\d{0,9})\]| array(?: ?\[\d*\])?)", re.IGNORECASE)
+_WRAPPED = re.compile(r"(array|list|nullable|lowcardinality) ?[<(\[](.+)[>)\]]", re.IGNORECASE)
+_NAMED = re.compile(r"""((?:[\w$.]|"[^"]+"|`[^`]+`|\[[^]]+\])+) ?(\([^()]*\))?""")
+
+
+class UnreadableTypeError(ValueError):
+    def __init__(self, text: str) -> None:
+        super().__init__(f"`{text[:80]}` is not a type.")
+
+
+def is_unknown(shape: Shape) -> bool:
+    """Whether it is, or holds, a type that is known only by its name, as an extension's is."""
+    inner = [part for part in (shape.item, shape.key, *(each.shape for each in shape.fields.values())) if part]
+    return (shape.kind == "any" and "logical type" in shape.meaning) or any(map(is_unknown, inner))
+
+
+def shape_of_type(text: str, dialect: str = "", defined: Callable[[str], Shape | None] | None = None) -> Shape:
+    """A new shape. `defined` looks up the user's own types.
+
+    >>> shape_of_type("int4").maximum, shape_of_type("character varying(20)[]").item.length
+    (2147483647, 20)
+    """
+    spelled = " ".join(text.split())
+    try:
+        return _Types(dialect, defined or (lambda _: None)).read(spelled)
+    except RecursionError:
+        raise UnreadableTypeError(spelled) from None
+
+
+class _Types:
+    def __init__(self, dialect: str, defined: Callable[[str], Shape | None]) -> None:
+        self.dialect = dialect
+        self.defined = defined
+
+    def read(self, text: str) -> Shape:
+        text = text.strip()
+        shape = self._list(text) or self._plain(text) or self._nested(text) or self._named(text)
+        shape.spelled = text
+        return shape
+
+    def _list(self, text: str) -> Shape | None:
+        if found := _ARRAY.fullmatch(text):
+            return Shape("array", item=self.read(found[1]), length=int(found[2]) if found[2] else None)
+        if found := _WRAPPED.fullmatch(text):
+            inner = self.read(re.sub(r"(?i) not null$", "", found[2]))
+            return Shape("array", item=inner) if found[1].lower() in ("array", "list") else inner
+        return None
+
+    def _plain(self, text: str) -> Shape | None:
+        lowered = re.sub(r"^pg_catalog\.|^national |^\[(\w+)\]", r"\1", text.lower())
+        lowered = re.sub(r" (?=[(),])|(?<=\() ", "", lowered)
+        found = _PLAIN_TYPE.fullmatch(lowered)
+        if not found:
+            return None
+        word, size = found["word"], int(found["size"]) if (found["size"] or "").isdecimal() else None
+        if word in ("time", "timetz"):
+            zoned = word == "timetz" or " with " in lowered
+            return Shape("time", precision=self._digits(size), meaning={"time zone": "UTC" if zoned else "local"})
+        if word in _KINDS:
+            return Shape(_KINDS[word], length=size)
+        if word == "mediumint":
+            least = 0 if "unsigned" in lowered else -(2**23)
+            return Shape("integer", minimum=least, maximum=least + 2**24 - 1)
+        if word == "tinytext":
+            return Shape("string", length=255)
+        if self.dialect == "mysql" and word in ("datetime", "timestamp"):
+            zone = "UTC" if word == "timestamp" else "local"
+            return Shape("timestamp", precision=self._digits(size), meaning={"time zone": zone})
+        name = _SYNONYMS.get(word, word) + lowered[len(word) :].replace("(*", "(38")
+        if "int" not in word:
+            name = name.replace(" unsigned", "")
+        return _measured(*measure(name, self.dialect))
+
+    def _digits(self, stated: int | None) -> int:
+        """Of a second."""
+        return stated if stated is not None else 0 if self.dialect == "mysql" else 6
+
+    def _nested(self, text: str) -> Shape | None:
+        if not re.match(r"(?i)(struct|row|map|enum|set|object|union) ?[<(]", text):
+            return None
+        import sqlglot
+        from sqlglot import exp
+
+        for dialect in dict.fromkeys((self.dialect, "", "duckdb", "spark", "mysql")):
+            try:
+                parsed = sqlglot.parse_one(text, read=dialect or None, into=exp.DataType)
+            except (sqlglot.errors.SqlglotError, ValueError, RecursionError):
+                continue
+            return self._parsed(parsed, text)
+        raise UnreadableTypeError(text)
+
+    def _parsed(self, parsed: exp.DataType, text: str) -> Shape:
+        from sqlglot import exp
+
+        def read(part: exp.Expr) -> Shape:
+            return self.read(part.sql(self.dialect or None))
+
+        parts, word = parsed.expressions, parsed.this.name
+        if word in ("ENUM", "SET"):
+            enum = Shape("string", values=dict.fromkeys(part.name for part in parts))
+            return enum if word == "ENUM" else Shape("array", item=enum)
+        if word == "MAP" and len(parts) == 2:
+            return Shape("map", key=read(parts[0]), item=read(parts[1]))
+        if not all(isinstance(part, exp.ColumnDef) and part.kind for part in parts):
+            raise UnreadableTypeError(text)
+        fields = {}
+        for part in parts:
+            required = any(isinstance(each.kind, exp.NotNullColumnConstraint) for each in part.constraints)
+            name = part.name.lower()
+            fields[name] = Field(name, replace(read(part.kind), nullable=not required), required)
+        if word == "UNION":
+            return Shape("union", options=[replace(each.shape, nullable=False) for each in fields.values()])
+        return Shape("object", fields=fields)
+
+    def _named(self, text: str) -> Shape:
+        found = _NAMED.fullmatch(re.sub(r"(?i)^bit varying", "varbit", text))
+        if not found:
+            raise UnreadableTypeError(text)
+        if shape := self.defined(found[1]):
+            return replace(shape)
+        name = re.sub(r'["`\[\] ]', "", found[1].rpartition(".")[2] + (found[2] or "")).lower()
+        return self._plain(name) or Shape("any", meaning={"logical type": name})
+
+
+def _measured(base: str, capacity: tuple[float, ...]) -> Shape | None:
+    size = None if not capacity or capacity[0] == inf else int(capacity[0])
+    if base == "integer":
+        return Shape("integer", minimum=-capacity[0], maximum=capacity[1])
+    if base == "decimal":
+        if size is None:
+            return Shape("decimal")
+        return Shape("decimal", precision=len(str(size).strip("0")) + int(capacity[2]), scale=int(capacity[2]))
+    if base == "float":
+        return Shape("float", precision=32 if capacity[0] <= 2**24 else 64)
+    if base in ("text", "char"):
+        return Shape("string", length=size, limits={"padding": "to its length"} if base == "char" else {})
+    if base in ("timestamp", "timestamptz"):
+        return Shape("timestamp", precision=size, meaning={"time zone": "local" if base == "timestamp" else "UTC"})
+    if base == "uuid":
+        return Shape("string", meaning={"format": "uuid"})
+    return Shape(_PLAIN[base]) if base in _PLAIN else None
