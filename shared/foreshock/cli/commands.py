@@ -12,8 +12,8 @@ from foreshock.cli.output import print_error
 from foreshock.errors import ForeshockError
 
 _COMMANDS = (
-    "impact", "check", "accept", "comment", "alerts", "upstream", "downstream", "col-upstream", "col-downstream",
-    "graph", "export", "diff", "unused", "doctor", "scan",
+    "impact", "check", "accept", "audit", "comment", "alerts", "upstream", "downstream", "col-upstream", "col-downstream",
+    "contract", "graph", "export", "diff", "unused", "doctor", "scan",
     "airflow", "status", "forget", "db", "serve", "build-app", "mcp",
 )  # fmt: skip
 

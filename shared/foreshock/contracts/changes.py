@@ -11,7 +11,7 @@ from foreshock.models import Risk
 FieldChangeKind = Literal[
     "removed", "renamed", "aliased", "added", "type_changed", "type_narrowed", "type_widened", "required_changed",
     "nullable_changed", "enum_value_removed", "enum_value_added", "meaning_changed", "reshaped", "number_changed",
-    "default_changed", "description_changed", "stability_changed",
+    "default_changed", "description_changed", "stability_changed", "endpoint_removed",
 ]  # fmt: skip
 
 

@@ -95,6 +95,10 @@ class Record:
     bodies: dict[str, Shape] = field(default_factory=dict)
     """For each place, all that is sent there: this record's shape, or an array of it."""
     aliases: tuple[str, ...] = ()
+    former_names: tuple[str, ...] = ()
+    """Names that it is known to have had and that no longer work, as after `RENAME TO`."""
+    is_table: bool = False
+    """Readers find it by its name, so another name is a change."""
     is_input: bool = False
     """It is only ever sent to the service, so no reader of the data depends on it."""
     description: str = ""
