@@ -2,84 +2,16 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 import click
 
-from foreshock.cli import options
 from foreshock.cli.comparing import Comparison, comparison_options
-from foreshock.policy import THRESHOLDS
-
-if TYPE_CHECKING:
-    from foreshock.config import Config
-    from foreshock.policy.ruling import Ruling
-    from foreshock.project.checking import Checked
-
-_FORMS = ("text", "json", "markdown", "sarif")
-
-
-def _outputs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[Path, str]:
-    """The form for each file. What can be refused is refused now, before dbt has spent minutes."""
-    forms: dict[Path, str] = {}
-    for each in given:
-        form, _, file = each.partition("=")
-        if form.lower() not in _FORMS or not file:
-            raise click.BadParameter(f"`{each}` is not FORMAT=FILE. The formats are {', '.join(_FORMS)}.")
-        path = Path(file).expanduser().absolute()
-        if path.is_dir():
-            raise click.BadParameter(f"{file} is a folder. Name a file.")
-        if forms.setdefault(path, form.lower()) != form.lower():
-            raise click.BadParameter(f"{file} is given for two formats.")
-    return forms
-
-
-def _web_address(context: click.Context, option: click.Parameter, url: str | None) -> str | None:
-    if url and (not url.lower().startswith(("http://", "https://")) or not set(url).isdisjoint("@?#")):
-        raise click.BadParameter("give an address such as https://airflow.example.com, with no password or query.")
-    return url
+from foreshock.cli.judging import Judging, judging_options
 
 
 @click.command(short_help="Find what has changed, and fail if that breaks anyone.")
 @comparison_options
-@click.option(
-    "--fail-on",
-    type=click.Choice(THRESHOLDS, case_sensitive=False),
-    help="Exit 1 on this verdict or a graver one. [default: the policy's, or breaks]",
-)
-@click.option("--approved-by", multiple=True, metavar="HANDLE", help="Who has approved the change. Repeatable.")
-@click.option("--format", "form", type=click.Choice(_FORMS, case_sensitive=False), default="text")
-@click.option(
-    "--output",
-    "outputs",
-    multiple=True,
-    metavar="FORMAT=FILE",
-    callback=_outputs,
-    help="Also write that format to a file. Repeatable.",
-)
-@click.option(
-    "--airflow-url",
-    envvar="FORESHOCK_AIRFLOW_URL",
-    metavar="URL",
-    callback=_web_address,
-    help="For Markdown's links to runs. [default: $FORESHOCK_AIRFLOW_URL]",
-)
-@click.option("--notify", is_flag=True, help="Tell the owners in Slack and Jira, as `alerts:` in foreshock.yml says.")
-@click.option("--dry-run", is_flag=True, help="Print those messages and tickets, and send nothing.")
-@options.show_all
-@options.as_json
-def check(
-    comparison: Comparison,
-    fail_on: str | None,
-    approved_by: tuple[str, ...],
-    form: str,
-    outputs: dict[Path, str],
-    airflow_url: str | None,
-    notify: bool,
-    dry_run: bool,
-    show_all: bool,
-    as_json: bool,
-) -> None:
+@judging_options
+def check(comparison: Comparison, judging: Judging) -> None:
     """Compare the project with an earlier state, and say what the changes do to its consumers.
 
     Stale artifacts are never judged: dbt compiles the project into a private folder first.
@@ -90,35 +22,8 @@ def check(
       foreshock check --state prod-artifacts --fail-on drifts
       foreshock check --base origin/main --output markdown=comment.md
     """
-    from foreshock.cli.check_forms import Forms
     from foreshock.config import read_config
-    from foreshock.policy.ruling import rule
     from foreshock.project.layout import find_root
 
     config = read_config(find_root(comparison.project_dir))
-    checked = comparison.run()
-    ruling = rule(
-        checked.report,
-        checked.estate,
-        config,
-        fail_on,
-        approved_by=approved_by,
-        outcome=checked.outcome,
-        before=checked.before.estate,
-        objections=checked.objections,
-    )
-    forms, form = Forms(checked, ruling, show_all, airflow_url), "json" if as_json else form
-    forms.print(form)
-    for path, written in outputs.items():
-        forms.write(written, path)
-    if notify or dry_run:
-        for line in _tell_owners(checked, config, ruling, dry_run):
-            click.echo(line, err=form != "text")
-    raise click.exceptions.Exit(0 if ruling.passed else 1)
-
-
-def _tell_owners(checked: Checked, config: Config, ruling: Ruling, dry_run: bool) -> list[str]:
-    from foreshock.alerts.checks import tell_of_check
-
-    facts = checked.estate, checked.report, checked.assessments
-    return tell_of_check(checked.project.root, config, *facts, ruling.accepted, dry_run, ruling.objections)
+    judging.conclude(comparison.run(), config)

@@ -13,6 +13,7 @@ import msgspec
 from foreshock.cli import output
 from foreshock.errors import ForeshockError
 from foreshock.report import printable, render_text
+from foreshock.report.field_map import landing_lines
 from foreshock.report.folding import counted
 from foreshock.report.objections import objection_lines
 from foreshock.report.review import LatestRun, Review, ruling_lines
@@ -24,14 +25,25 @@ if TYPE_CHECKING:
 
 
 class Forms:
-    def __init__(self, checked: Checked, ruling: Ruling, show_all: bool, airflow_url: str | None) -> None:
-        self._checked, self._show_all = checked, show_all
+    def __init__(
+        self,
+        checked: Checked,
+        ruling: Ruling,
+        show_all: bool,
+        airflow_url: str | None,
+        in_json: dict[str, object] | None = None,
+    ) -> None:
+        self._checked, self._show_all, self._in_json = checked, show_all, in_json or {}
         facts = checked.project_name, checked.against, checked.report, ruling, checked.estate
-        self._review = Review(*facts, lambda: checked.assessments, partial(self._latest_runs, airflow_url))
+        self._review = Review(
+            *facts, lambda: checked.assessments, partial(self._latest_runs, airflow_url), fields=checked.fields
+        )
 
     def print(self, form: str) -> None:
         if form == "text":
             below = self._below_the_report(color=output.is_lively(sys.stdout))
+            if above := self._above_the_report():
+                output.print_lines(above)
             output.print_text(self._review.as_ruled(), self._show_all, *below)
         elif form == "json":
             output.print_json(self._review.report, **self._beside_the_report())
@@ -53,7 +65,7 @@ class Forms:
             return render_markdown(self._review).encode()
         if form == "text":
             report = render_text(self._review.as_ruled(), show_all=self._show_all, unfold="--all")
-            return "\n".join([report, *self._below_the_report(), ""]).encode()
+            return "\n".join([*self._above_the_report(), report, *self._below_the_report(), ""]).encode()
         if form == "sarif":
             from foreshock.project.repository_paths import RepositoryPaths
             from foreshock.report.sarif import render_sarif
@@ -63,6 +75,9 @@ class Forms:
             document = msgspec.structs.asdict(self._review.report) | self._beside_the_report()
         return msgspec.json.encode(document) + b"\n"
 
+    def _above_the_report(self) -> list[str]:
+        return landing_lines(self._checked.fields, self._show_all)
+
     def _below_the_report(self, color: bool = False) -> list[str]:
         described = len(self._checked.described)
         lines = [f"Documentation: {counted(described, 'description')} changed."] if described else []
@@ -71,7 +86,8 @@ class Forms:
 
     def _beside_the_report(self) -> dict[str, object]:
         ruling = msgspec.structs.asdict(self._review.ruling)
-        return {"project": self._review.project, **ruling, "assessments": self._checked.assessments}
+        found = {"assessments": self._checked.assessments, "fields": self._checked.fields}
+        return {"project": self._review.project, **ruling, **found, **self._in_json}
 
     def _latest_runs(self, airflow_url: str | None) -> list[LatestRun]:
         from foreshock.project.runs import latest_runs

@@ -42,3 +42,7 @@ class TiedChange(msgspec.Struct, frozen=True, kw_only=True):
     inside: FieldPath = ()
     change: Change | None = None
     """The one among the outcome's changes that it amounts to. None if it changes nothing downstream."""
+    reaches: tuple[str, ...] = ()
+    """Ids of the nodes that it affects."""
+    is_doubtful: bool = False
+    """The column's name fits another field too."""

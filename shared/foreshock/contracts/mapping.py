@@ -18,6 +18,8 @@ from foreshock.contracts.links import FieldPath, Link
 from foreshock.contracts.naming import NAMINGS, SEPARATORS, Naming, names_of, spellings
 
 _NESTED = ("object", "array", "map", "any")
+_OWN_COLUMNS = ("_dlt_", "_sdc_")
+"""By which dlt and Stitch show themselves. Both flatten with `__`."""
 _MOST_READINGS = 8
 """Of one column's name. Two are enough to make it ambiguous."""
 
@@ -61,7 +63,9 @@ class Mapping:
     def namings(self) -> list[Naming]:
         """Those that explain the most columns."""
         named = [(self.home(each.path)[1], each.column.lower()) for each in self.links if each.column]
-        scores = {naming: sum(naming.column(path) == column for path, column in named) for naming in NAMINGS}
+        is_marked = any(column.lower().startswith(_OWN_COLUMNS) for _, column in self.unmatched_columns)
+        namings = [each for each in NAMINGS if each.separator != "_" or not is_marked]
+        scores = {naming: sum(naming.column(path) == column for path, column in named) for naming in namings}
         return [naming for naming, score in scores.items() if score == max(scores.values())]
 
     def unmatched_fields(self) -> list[FieldPath]:

@@ -25,11 +25,12 @@ def compare(
     prepare: Prepare | None = None,
     full_refresh: bool | Container[str] = False,
     rebuilt: Container[str] | None = None,
+    seeds: dict[str, Shift] | None = None,
 ) -> Outcome:
     """`edited` are the nodes whose code or stored columns differ; by default they are found.
 
     Only faults that are new count. `on_schema_change` applies against the old columns, except under `full_refresh`.
-    With `rebuilt`, only those nodes pass a change on.
+    With `rebuilt`, only those nodes pass a change on. `seeds` are changes to tables that neither estate shows.
     """
     old = before.estate.nodes
     if edited is None:
@@ -41,7 +42,8 @@ def compare(
         nodes = (after.nodes[node_id] for node_id in edited)
         before.scopes.load((query.sql, node.dialect) for node in nodes for query in node.queries)
     propagation = Propagation(before, after, Settings(edited, prepare, full_refresh, rebuilt))
-    outcome = propagation.run({node.id: Shift(causes=frozenset({node.id}), dropped=True) for node in removed})
+    dropped = {node.id: Shift(causes=frozenset({node.id}), dropped=True) for node in removed}
+    outcome = propagation.run(dropped | (seeds or {}))
     outcome.edited = frozenset(edited)
     heirs = _heirs(removed, [after.nodes[node_id] for node_id in edited if node_id not in old])
     outcome.changes = [_removal(node, heirs.get(node.id)) for node in removed]

@@ -68,6 +68,9 @@ class Outcome:
     as_written: Shifts = field(default_factory=Shifts)
     """For edited incremental models, what a full refresh makes of their tables. See `restate_incrementals`."""
 
+    retracers: dict[Change, Callable[[World], Outcome]] = field(default_factory=dict)
+    """What a change would do alone, for those that the shift of their table does not tell apart."""
+
     def __post_init__(self) -> None:
         self._locator = Locator(self.after.estate.root)
 

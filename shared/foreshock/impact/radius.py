@@ -70,8 +70,11 @@ class _Retracer:
             # The earlier code of an edited reader would be blamed for names that it has since given up.
             has_edited_readers = self._before.live or not below(change.id).isdisjoint(outcome.edited)
             world = self._both if has_edited_readers and change.kind is not ChangeKind.ADD else self._before
-            seed = self._shift(change, world.table(change.id))
-            retraced[change] = Propagation(world, world.estate, Settings()).run({change.id: seed})
+            if change in outcome.retracers:
+                retraced[change] = outcome.retracers[change](world)
+            else:
+                seed = self._shift(change, world.table(change.id))
+                retraced[change] = Propagation(world, world.estate, Settings()).run({change.id: seed})
             work += len(retraced[change].findings)
         return retraced
 

@@ -2,31 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
+from foreshock.contracts.links import TiedChange
 from foreshock.impact import Outcome
 from foreshock.impact.radius import radii
 from foreshock.models import AffectedNode, Change, Risk
-from foreshock.policy.risk import RULES, Nature, mitigation, nature_of
+from foreshock.policy.risk import RULES, Nature, field_mitigation, mitigation, nature_of
 
 
 class Assessment(msgspec.Struct, frozen=True, kw_only=True):
     change: Change
-    """It has no kind if only a description changes."""
+    """It has no kind if only a description changes, or a field whose change reaches no column."""
     risk: Risk
     producer_owner: str | None
     affected: list[AffectedNode]
     """What this change reaches, the most affected first, each with the verdict that this change alone gives it."""
     mitigation: str
     nature: Nature = "meaning"
+    fields: list[TiedChange] = []
+    """The changes to a contract that it comes of. It then has their risk, and the contract's owner."""
 
 
-def assess(outcome: Outcome, described: Iterable[Change] = ()) -> list[Assessment]:
+def assess(outcome: Outcome, described: Iterable[Change] = (), fields: Sequence[TiedChange] = ()) -> list[Assessment]:
     """One for each change, the gravest first. `described` are the tables and columns whose descriptions changed."""
     reached = radii(outcome) | {change: [] for change in described}
-    return sorted((_assess(outcome, change, nodes) for change, nodes in reached.items()), key=_urgency)
+    rows = {change: _assess(outcome, change, nodes) for change, nodes in reached.items()}
+    idle = []
+    for each in fields:
+        if each.change in rows:
+            rows[each.change] = _with_field(rows[each.change], each)
+        else:
+            change = Change(id=each.table, table=outcome.after.estate.nodes[each.table].name, column=each.column)
+            idle.append(_with_field(_assess(outcome, change, []), each))
+    return sorted((*rows.values(), *idle), key=_urgency)
+
+
+def _with_field(row: Assessment, tied: TiedChange) -> Assessment:
+    fields = [*row.fields, tied]
+    gravest = min(fields, key=lambda each: list(Risk).index(each.field.risk))
+    owner = tied.owner or row.producer_owner
+    return replace(
+        row, fields=fields, risk=gravest.field.risk, producer_owner=owner, mitigation=field_mitigation(gravest)
+    )
 
 
 def _assess(outcome: Outcome, change: Change, affected: list[AffectedNode]) -> Assessment:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from foreshock.models import Change, ChangeKind, Risk
+
+if TYPE_CHECKING:
+    from foreshock.contracts.links import TiedChange
 
 Nature = Literal["removal", "rename", "narrowing", "meaning", "widening", "addition", "description"]
 
@@ -48,6 +51,28 @@ _NATURES: dict[ChangeKind | None, Nature] = {
     ChangeKind.LOGIC: "meaning",
     None: "description",
 }
+_FOR_FIELDS = {
+    "removed": "Mark `{name}` as deprecated, and keep sending it until its readers have moved.",
+    "renamed": "Dual write: send `{name}` beside `{to}` until its readers have moved.",
+    "enum_value_added": "Let the readers learn the new value before it is first sent.",
+    "enum_value_removed": "Tell the readers that name the value. Old rows still hold it.",
+    "nullable_changed": "Let the readers handle nulls before the first is sent.",
+    "required_changed": "Let the readers handle nulls before the first is sent.",
+    "type_widened": RULES["widening"].for_column,
+    "added": RULES["addition"].for_column,
+}
+_FOR_OTHER_FIELDS = "Dual write: send the new form as a new field, then deprecate `{name}`."
+
+
+def field_mitigation(tied: TiedChange) -> str:
+    """For the service that sends the field."""
+    field = tied.field
+    if tied.is_doubtful:
+        return f"Say which field `{tied.column}` holds, under `columns` in foreshock.yml."
+    if tied.change is None:
+        return "None needed here: it changes no column."
+    name, to = ".".join(field.path) or field.field, ".".join(field.to)
+    return _FOR_FIELDS.get(field.kind, _FOR_OTHER_FIELDS).format(name=name, to=to)
 
 
 def nature_of(change: Change, widens: bool = False) -> Nature:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from foreshock.contracts.links import TiedChange
 from foreshock.errors import ForeshockError
 from foreshock.estate import Estate, Node
 from foreshock.estate.templates import Templates
@@ -19,6 +20,7 @@ from foreshock.impact.diff import restate_incrementals
 from foreshock.impact.rewriting import Rewriter
 from foreshock.models import Change, ImpactReport, Verdict
 from foreshock.policy.assessment import Assessment, assess
+from foreshock.policy.breaches import contract_breaches
 from foreshock.policy.objection import Objection
 from foreshock.project.base_commit import both_sides
 from foreshock.project.compiling import Compiling, private_compile
@@ -48,6 +50,8 @@ class Checked:
     """Tables and columns whose descriptions changed."""
     objections: list[Objection] = field(default_factory=list)
     """What is held against the change whatever its verdicts."""
+    fields: list[TiedChange] = field(default_factory=list)
+    """The changes to tied contracts."""
 
     @property
     def after(self) -> World:
@@ -60,7 +64,7 @@ class Checked:
 
     @cached_property
     def assessments(self) -> list[Assessment]:
-        return assess(self.outcome, self.described)
+        return assess(self.outcome, self.described, self.fields)
 
 
 @dataclass
@@ -96,7 +100,8 @@ def check(project: Project, state: Path | None, compiling: Compiling, base: str 
     notes = [*report.notes, *remarks, *earlier.notes, *_unknown_logic(earlier, after, report)]
     report = replace(report, changes=outcome.changes, notes=notes)
     described = changed_descriptions(earlier.nodes, after, earlier.manifest, new.manifest)
-    return Checked(project, report, outcome, world, new.project_name, against, described)
+    objections = contract_breaches(earlier.nodes.values(), estate)
+    return Checked(project, report, outcome, world, new.project_name, against, described, objections)
 
 
 def _from_artifacts(project: Project, state: Path | None, compiling: Compiling) -> _Sides:

@@ -241,6 +241,31 @@ def _aliases(setup: Setup) -> _Result:
     return _Result("ok", f"{counted(len(pairs), 'further name')}" if pairs else "None, which is fine")
 
 
+def _contracts(setup: Setup) -> _Result:
+    try:
+        entries = read_config(setup.root).contracts
+        world = setup.project.current()[0] if entries else None
+    except ForeshockError:
+        raise _NeedsError(f"Needs {CONFIG_FILE} and the artifacts.") from None
+    if world is None:
+        return _Result("ok", "None is tied, which is fine")
+    from foreshock.project.field_maps import flaws
+    from foreshock.project.ties import load_ties, path_of
+
+    here = [each for each in entries if path_of(setup.root, each.file).exists()]
+    ties, faults = load_ties(setup.root, world, here)
+    if faults:
+        return _Result("failed", " ".join(dict.fromkeys(faults)))
+    doubts = [f"Nothing is at {each.file}, so `check` cannot compare it." for each in entries if each not in here]
+    doubts += [flaw for each in ties for flaw in flaws(each, world)]
+    if columns := [link.column or "" for each in ties for link in each.mapping.ambiguous]:
+        doubts.append(f"Several fields fit {some(list(dict.fromkeys(columns)))}. See `foreshock contract map`.")
+    if doubts:
+        return _Result("warning", " ".join(dict.fromkeys(doubts)))
+    mapped = sum(len(each.mapping.links) for each in ties)
+    return _Result("ok", f"{counted(mapped, 'field')} mapped to {counted(len(ties), 'table')}")
+
+
 def _store(setup: Setup) -> _Result:
     memory = setup.project.memory
     if not memory.exists:
@@ -285,6 +310,7 @@ CHECKS: list[tuple[str, Callable[[Setup], _Result]]] = [
     (CONFIG_FILE, _config),
     ("scan", _scan),
     ("aliases", _aliases),
+    ("contracts", _contracts),
     ("store", _store),
     ("baseline", _baseline),
     ("sqlglot", _parser),

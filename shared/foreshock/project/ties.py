@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from foreshock.config import CONFIG_FILE, read_config
@@ -41,10 +43,10 @@ class Tie:
         return self.entry.owner or self.inventory.owner or self.table.owner
 
 
-def load_ties(root: Path, world: World) -> tuple[list[Tie], list[str]]:
+def load_ties(root: Path, world: World, entries: Sequence[ContractEntry] | None = None) -> tuple[list[Tie], list[str]]:
     """With why each of the others cannot be read."""
     ties, faults, read = [], [], {}
-    for entry in read_config(root).contracts:
+    for entry in read_config(root).contracts if entries is None else entries:
         try:
             how = entry.file, entry.format, entry.dialect, entry.import_paths
             if how not in read:
@@ -53,6 +55,35 @@ def load_ties(root: Path, world: World) -> tuple[list[Tie], list[str]]:
         except ForeshockError as fault:
             faults.append(str(fault))
     return ties, faults
+
+
+def entries_named(root: Path, name: str | None) -> list[ContractEntry]:
+    """Those of one file or one source, or all."""
+    entries = list(read_config(root).contracts)
+    if not entries:
+        raise ForeshockError(
+            f"{root / CONFIG_FILE} ties no contract. Add one, as in "
+            "`contracts: [{file: openapi.yml, record: Order, source: shop.orders}]`."
+        )
+    if name is None:
+        return entries
+    targets = [each for each in entries if f"{each.target}.".lower().startswith(f"{name}.".lower())]
+    whole = [each for each in entries if name.lower().startswith(f"{each.target}.".lower())]
+    if found := entries_of_file(root, Path(name), entries) or targets or whole:
+        return found
+    known = (word for each in entries for word in (each.file, each.target))
+    raise ForeshockError(f"{CONFIG_FILE} ties no file or source `{name}`.{nearest_matches(name, known)}")
+
+
+def entries_of_file(root: Path, file: Path, entries: Sequence[ContractEntry]) -> list[ContractEntry]:
+    """By its path. Else by its name, with as many of its folders as fit: another checkout has it elsewhere."""
+
+    def fit(entry: ContractEntry) -> int:
+        own, given = (path.resolve().parts[::-1] for path in (path_of(root, entry.file), file))
+        return len(list(takewhile(bool, map(eq, own, given))))
+
+    best = max(map(fit, entries), default=0)
+    return [each for each in entries if best and fit(each) == best]
 
 
 def path_of(root: Path, typed: str) -> Path:
@@ -91,13 +122,17 @@ def pairs_of(entry: ContractEntry, inventory: Inventory, estate: Estate) -> list
 
 
 def tie(
-    entry: ContractEntry, inventory: Inventory, record: Record, table: Node, world: World, assumed: Sequence[str] = ()
+    entry: ContractEntry,
+    inventory: Inventory,
+    record: Record,
+    table: Node,
+    world: World,
+    assumed: dict[str, list[str]] | None = None,
 ) -> Tie:
-    """`assumed` are further columns, for a table whose own are not all known."""
-    own = _landing(table, world)
-    beside = [node for node in _siblings(table, world.estate) if node.relation[-1].lower().startswith(own.name.lower())]
-    own = own._replace(columns=tuple(dict.fromkeys((*own.columns, *assumed))))
-    others = [_landing(node, world) for node in beside]
+    """`assumed` are further columns, by the id of their table."""
+    name = table.relation[-1].lower()
+    beside = [node for node in _siblings(table, world.estate) if node.relation[-1].lower().startswith(name)]
+    own, *others = (_landing(node, world, (assumed or {}).get(node.id, ())) for node in (table, *beside))
     mapping = map_fields(record.shape, own, others, _overrides(entry, record, inventory), entry.payload)
     return Tie(entry, inventory, record, table, mapping)
 
@@ -171,11 +206,11 @@ def _siblings(table: Node, estate: Estate) -> Iterator[Node]:
     return (estate.nodes[each] for each in estate.nodes if each.startswith(source) and each != table.id)
 
 
-def _landing(node: Node, world: World) -> Landing:
+def _landing(node: Node, world: World, assumed: Sequence[str]) -> Landing:
     table = world.table(node.id)
     columns = {column.name.lower(): column.name for column in table.columns}
-    if not table.complete or table.dated:
-        columns |= {name: name for name in names_read(world, node.id) if name not in columns}
+    named = names_read(world, node.id) if table.dated or not table.complete else ()
+    columns |= {name.lower(): name for name in (*named, *assumed) if name.lower() not in columns}
     return Landing(node.id, node.relation[-1], tuple(columns.values()))
 
 

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from foreshock.models import AffectedNode, Drop, Risk, Verdict
+from foreshock.models import AffectedNode, ChangeKind, Drop, Risk, Verdict
 from foreshock.report.affected_paths import affected_paths
+from foreshock.report.field_map import landing
 from foreshock.report.folding import counted
 from foreshock.report.frame import place
 from foreshock.report.markup import block, code, details, person, prose, table
@@ -220,15 +221,24 @@ def _alert(assessment: Assessment) -> Sequence[str]:
     change, nodes = assessment.change, assessment.affected
     subject = code(f"{change.table}.{change.column}" if change.column else change.table)
     to = f" to {code(change.to)}" if change.to else ""
+    what = f"{_VERBS[assessment.nature]} {subject}{to}"
     consumer = next((node for node in nodes if node.id != change.id), None)
     return (
-        f"{_VERBS[assessment.nature]} {subject}{to}",
+        _of_fields(assessment, what) if assessment.fields else what,
         _RISKS[assessment.risk],
         "<br>".join(each.replace(" ", "&nbsp;") for each in _tally(nodes)) or "none",
         person(assessment.producer_owner),
         f"{person(consumer.owner_team)}<br>{code(consumer.name, 40)}" if consumer else "none",
         prose(assessment.mitigation),
     )
+
+
+def _of_fields(assessment: Assessment, downstream: str) -> str:
+    shown = assessment.fields[:_MOST_PLACES]
+    lines = [f"{code(each.field.field)} {prose(each.field.message)}" for each in shown]
+    lines += [f"and {hidden} more"] if (hidden := len(assessment.fields) - len(shown)) else []
+    is_told = assessment.change.kind not in (None, ChangeKind.LOGIC) and not shown[0].inside
+    return "<br>".join([*lines, downstream if is_told else prose(f"({landing(shown[0])})")])
 
 
 def _objection(objection: Objection) -> Sequence[str]:
