@@ -9,7 +9,14 @@ from msgspec.structs import replace
 
 from dbt_foreshock import alerting, internals, messages
 from dbt_foreshock.project import Project
-from dbt_foreshock.sharing import is_read_by_servers, report_to_airflow, share_accepted, share_outline, share_scanned
+from dbt_foreshock.sharing import (
+    is_read_by_servers,
+    report_to_airflow,
+    share_accepted,
+    share_marks,
+    share_outline,
+    share_scanned,
+)
 from dbt_foreshock.warehouse import Warehouse
 from foreshock.cache import Cache
 from foreshock.config import Config, read_config
@@ -120,6 +127,8 @@ class Hook:
             if opened or (closed := closed & store.open_breaks(self._here).keys()):
                 store.update_breaks(self._here, opened, closed, self._dbt.run_id)
             report_to_airflow(store, built)
+            if nodes and memory.is_production:
+                share_marks(store, memory, self._project)
             if nodes and is_read_by_servers(memory):
                 share_accepted(store, memory, self._accepted)
                 if self._scanned and not self.store_fault:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -13,9 +13,11 @@ from dbt_foreshock.compiler import Compiler
 from dbt_foreshock.internals import Invocation
 from dbt_foreshock.warehouse import Warehouse
 from foreshock.estate import Estate, Node, table_name
+from foreshock.estate.facts import Deprecation
 from foreshock.gate import Run, Stored
 from foreshock.gate.run import ColumnsOf
 from foreshock.readers.dbt import NOT_COMPILED, Manifest, RunMask, dbt_nodes
+from foreshock.readers.dbt.deprecations import marks_of
 from foreshock.readers.dbt.undeclared import undeclared_parents
 from foreshock.readers.dbt.unrun import UnrunBranches
 
@@ -45,6 +47,11 @@ class Project:
 
     def everything(self) -> Collection[str]:
         return self._resources
+
+    def deprecations(self) -> Iterator[tuple[str, Deprecation]]:
+        """Of the whole project, whatever is selected."""
+        tables = (key for key in self._resources if key.startswith(("model.", "seed.", "snapshot.", "source.")))
+        return ((key, mark) for key in tables for mark in marks_of(self._resources[key]))
 
     def within_reach(self) -> set[str]:
         """The selected nodes, all below them, and all above those."""

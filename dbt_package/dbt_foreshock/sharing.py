@@ -7,13 +7,17 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from dbt_foreshock.project import Project
+from foreshock.config import read_config
+from foreshock.errors import ForeshockError
 from foreshock.estate import Node
 from foreshock.estate.aliases import alias_nodes
 from foreshock.gate import Memory
 from foreshock.gate.accepted import publish_accepted
+from foreshock.gate.marks import record_marks
 from foreshock.gate.outline import publish_outline
 from foreshock.gate.scanned import publish_scanned
 from foreshock.policy.acceptance import Acceptance
+from foreshock.policy.marks import Marks
 from foreshock.readers.dbt import NOT_COMPILED
 from foreshock.readers.scanning.scanned import producer_of
 from foreshock.store import Environment, Store, TaskRun, is_store_named
@@ -49,6 +53,25 @@ def share_accepted(store: Store, memory: Memory, acceptances: Sequence[Acceptanc
 def share_scanned(store: Store, memory: Memory) -> None:
     producer = producer_of(memory.environment.project)
     publish_scanned(store, Environment.named(_name(memory)), producer, memory.scanned.nodes, memory.aliases)
+
+
+def share_marks(store: Store, memory: Memory, project: Project) -> None:
+    """Starts the notice of each new mark of deprecation."""
+    from foreshock.project.contract_marks import add_contract_marks
+
+    marks = Marks()
+    for table, mark in project.deprecations():
+        marks.add(table, mark)
+    estate = cache(lambda: project.run(project.everything()).estate)
+    try:
+        config = read_config(project.root)
+    except ForeshockError:
+        are_read = False
+    else:
+        are_read = not add_contract_marks(
+            marks, project.root, config, estate, lambda table: estate().nodes[table].declared_columns
+        )
+    record_marks(store, memory.environment.project, marks, are_read)
 
 
 def _name(memory: Memory) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,6 +18,9 @@ from foreshock.impact.tables import by_name
 from foreshock.models import Verdict
 from foreshock.sql.binding import EVERY, ROWS, Binding, Fault, Origin, Reading, Result, Table, origin, split_origin
 from foreshock.sql.dialects import rules_for
+
+if TYPE_CHECKING:
+    from foreshock.impact.payloads import Narrowed
 
 _MOST_READINGS = 3
 _INSPECTS = Doubt("its Jinja looks up that table's columns, so its SQL will change with them", LET_DBT_DECIDE)
@@ -50,6 +53,10 @@ class Case:
     rewrite: Rewrite | None = None
     """What came of rendering its template with those columns."""
     drifted: set[str] = field(default_factory=set)
+    paths: dict[str, frozenset[tuple[str, ...]]] = field(default_factory=dict)
+    """As in `Shift`."""
+    narrowed: Narrowed | None = None
+    """Set when JSON that it reads changes only in part."""
 
     @property
     def is_rewritten(self) -> bool:
@@ -173,11 +180,13 @@ class Judge:
         unsettled = (case.rewrite and case.rewrite.doubt) or _INSPECTS
         remarks += [([table], self._words.doubt(node, table, unsettled)) for table in self._stale_inspections(case)]
         remarks += self._mentions(case, notes=False)
+        remarks += case.narrowed.doubts if case.narrowed else []
         for table, shift in case.inputs.items():
             if shift.doubted:
                 cause = self._words.name(shift.doubted)
                 message = f"it is downstream of {cause}, which is unproven"
-                remarks.append(([table], self._words.about_input(node, table, message, f"settle {cause}")))
+                remark = self._words.about_input(node, table, message, f"settle {cause}")
+                remarks.append(([table], remark._replace(is_inherited=True)))
         return [Reason(Verdict.UNPROVEN, inputs, [remark]) for inputs, remark in remarks]
 
     def _misspellings(self, case: Case) -> list[tuple[list[str], Remark]]:
@@ -227,7 +236,7 @@ class Judge:
             if shift.stopped_by:
                 cause = self._words.name(shift.stopped_by)
                 remark = self._words.about_input(case.node, table, f"it is downstream of {cause}, which breaks")
-                reasons.append(Reason(Verdict.BLOCKED, [table], [remark]))
+                reasons.append(Reason(Verdict.BLOCKED, [table], [remark._replace(is_inherited=True)]))
         return reasons
 
     def _drift(self, case: Case) -> list[Reason]:
@@ -237,11 +246,13 @@ class Judge:
             case.drifted |= _narrowed(case) | ({ROWS} if whole else set())
             remarks = [self._words.about_input(node, t, f"the rows of {self._words.name(t)} can change") for t in whole]
             return [Reason(Verdict.DRIFTS, whole, remarks)] if whole else []
-        drifted, causes = self._shifts.through(now, case.old)
+        drifted, causes = self._shifts.through(case.narrowed.result if case.narrowed else now, case.old)
         reasons = []
         reworked = reworked_columns(was, now, case.same_sql) if was and was is not now else set()
         if node.tool != "dbt" and case.same_sql and case.was.faults and not case.now.faults:
             reworked = set()  # It was mended for this change, so its SQL says nothing of its values before.
+        if case.narrowed:
+            case.paths = {name: paths for name, paths in case.narrowed.paths.items() if name not in reworked}
         if node.writers and (drifted or reworked):
             case.drifted |= under_stored_names(drifted | reworked, now, case.new or case.old)
             what = "its rows" if ROWS in case.drifted else listed(sorted(case.drifted))
@@ -249,10 +260,13 @@ class Judge:
             message = f"{what} can change with what {' and '.join(map(self._words.name, writers))} writes"
             return [Reason(Verdict.DRIFTS, writers, [Remark(node, message)])]
         if causes:
-            reasons.append(
-                Reason(Verdict.DRIFTS, tables_of(causes), self._readings(case, causes, ", which can change"))
-            )
+            by_path = case.narrowed.remarks if case.narrowed else {}
+            remarks = [remark for cause in sorted(causes) for remark in by_path.get(cause, ())]
+            others = causes - by_path.keys() - {origin(table, EVERY) for table in tables_of(by_path)}
+            remarks += self._readings(case, others, ", which can change") if others else []
+            reasons.append(Reason(Verdict.DRIFTS, tables_of(causes), remarks))
         reworked |= _left_behind(case, now) | _narrowed(case)
+        case.paths = {name: paths for name, paths in case.paths.items() if name not in reworked}
         if reworked - drifted and (inputs := [table for table, shift in case.inputs.items() if shift.table]):
             reasons.append(Reason(Verdict.DRIFTS, inputs, [self._rebound(case, reworked - drifted, inputs[0])]))
         case.drifted |= under_stored_names(drifted | reworked, now, case.new or case.old)

@@ -36,6 +36,8 @@ class Remark(NamedTuple):
     """A word of the configuration after which `name` stands."""
     source_at: int = -1
     """An offset into the node's `source_code`, which gives the line and span outright."""
+    is_inherited: bool = False
+    """It only says that a node above is in doubt or breaks."""
 
 
 class _Spot(NamedTuple):

@@ -41,6 +41,8 @@ class Sight(NamedTuple):
     """A store is at hand that would know the consumers outside dbt."""
     former_name: Callable[[str], str]
     """The warehouse's name for the table of a model that is gone."""
+    project_name: str = ""
+    notes: Sequence[str] = ()
 
 
 def migrations(acceptances: Sequence[Acceptance], sight: Sight | None) -> list[Migration]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from foreshock.errors import ForeshockError
 
 _DEEPEN = "The clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub Actions."
+_DIFF = ("diff", "--name-only", "--no-renames", "-z")
 _SUBMODULE = "160000"
 
 
@@ -46,6 +47,14 @@ def tracked_files(repository: Path) -> list[str]:
         return _git(repository, "ls-files", "-z").stdout.split("\0")[:-1]
     except ForeshockError:
         return []
+
+
+def changed_since(folder: Path, commit: str) -> set[str]:
+    """The real paths of the files that differ from the commit's, with new ones that git does not ignore."""
+    repository = repository_root(folder) or folder
+    names = _checked(repository, "--no-optional-locks", "-c", "diff.autoRefreshIndex=false", *_DIFF, commit, "--")
+    names += _checked(repository, "ls-files", "-z", "--others", "--exclude-standard")
+    return {os.path.realpath(repository / name) for name in names.split("\0") if name}
 
 
 def export(repository: Path, commit: str, into: Path) -> None:

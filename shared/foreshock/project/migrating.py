@@ -73,7 +73,7 @@ def _unfit(revision: Revision, sources: list[str]) -> str:
 
 def _sight(project: Project, revision: Revision) -> Sight:
     memory = project.memory
-    estate, _ = memory.with_consumers(revision.project_name, revision.nodes)
+    estate, notes = memory.with_consumers(revision.project_name, revision.nodes)
     rewriter = Rewriter(templates_in(project.root, revision.path, revision.manifest))
 
     def former_name(node_id: str) -> str:
@@ -82,4 +82,5 @@ def _sight(project: Project, revision: Revision) -> Sight:
 
     # A developer's own store, which only dbt runs have filled, says nothing of Airflow's tasks.
     has_outsiders = is_store_named() or (memory.exists and any(each.is_named for each in memory.store.environments()))
-    return Sight(World(estate, project.scopes, live=False, rewriter=rewriter), has_outsiders, former_name)
+    world = World(estate, project.scopes, live=False, rewriter=rewriter)
+    return Sight(world, has_outsiders, former_name, revision.project_name, notes)

@@ -19,6 +19,7 @@ from foreshock.readers.dbt.branches import both_sides
 from foreshock.readers.dbt.building import Buildings
 from foreshock.readers.dbt.compiled import NOT_COMPILED, RunMask, own_sql
 from foreshock.readers.dbt.config import Reads, as_list, read_config
+from foreshock.readers.dbt.deprecations import marks_of
 from foreshock.readers.dbt.exposures import read_exposure
 from foreshock.readers.dbt.files import ProjectFiles, has_checksum, with_lf
 from foreshock.readers.dbt.locations import external_locations
@@ -160,6 +161,7 @@ class _Reader:
             config_file=self._files.path(resource.package_name, resource.patch_path),
             materialization=str(settings.get("materialized") or ""),
             building=self._buildings.of(scope.id),
+            deprecations=marks_of(resource),
             declared_columns=declared,
             contract=enforced,
             **facts,
