@@ -105,18 +105,17 @@ class _Reader:
             self._index_extensions(file, file.proto.extension, (file.proto.EXTENSION_FIELD_NUMBER,))
 
     def records(self) -> list[Record]:
-        """Imported messages that are used count too, so that moving one to another file is no change."""
+        """Enums count, since other files may use them. So do imported definitions that are used here."""
         for name in self._roots():
             self._named(name)
         while self._unfilled:
             self._fill(self._unfilled.pop())
-        reached = [
+        listed = [
             name
             for name in self._shapes
             if (file := self._definitions[name].file.proto).name in self._compiled.own
             or not file.package.startswith("google.")
         ]
-        listed = [name for name in reached if self._definitions[name].is_message] or reached
         uses = Counter(self._definitions[name].name for name in listed)
         return [self._record(name, is_unique=uses[self._definitions[name].name] == 1) for name in listed]
 

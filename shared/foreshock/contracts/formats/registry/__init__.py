@@ -65,7 +65,7 @@ class _Registry:
                 whole.records += [replace(r, name=_in_subject(subject, r.name), aliases=()) for r in one.records]
         whole.file = self._source.name
         whole.notes = list(dict.fromkeys(self._notes + whole.notes))
-        whole.files = list(dict.fromkeys(map(os.path.abspath, (*self._files, *whole.files))))
+        whole.files = list(dict.fromkeys([*(os.path.abspath(path) for path in self._files), *whole.files]))
         return whole
 
     def _read(self, export: Export) -> Inventory:
