@@ -53,10 +53,18 @@ class Operations:
         for method, each in sorted(methods.items()):
             part = each.mapping(method)
             if self._needs_responses and "responses" not in part.value:
-                raise each.fault(method, f"`{method} {key}` has no `responses`")
+                if self._ends_the_file(part):
+                    raise each.fault(method, f"`{method} {key}` has no `responses`. Was the file cut short?")
+                self._references.notes[f"`{method} {key}` has no `responses`."] = None
             name = str(part.value.get("operationId") or (key if is_outgoing else f"{method} {key}"))
             name = re.sub(r"[^\w-]+", "_", name).strip("_")
             yield from self._operation(_Operation(part, f"{method.upper()} {address}", name, is_outgoing), item)
+
+    def _ends_the_file(self, part: Part) -> bool:
+        last = part.source.document
+        while isinstance(last, dict) and last and last is not part.value:
+            last = last[next(reversed(last))]
+        return last is part.value
 
     def _operation(self, operation: _Operation, item: Part) -> Iterator[Body]:
         part, place, name, is_outgoing = operation

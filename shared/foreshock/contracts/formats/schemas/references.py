@@ -17,7 +17,6 @@ _ANCHORS = ("$anchor", "$dynamicAnchor")
 _EXAMPLES = frozenset(("example", "examples", "default", "const", "enum"))
 _NAMED_PARTS = frozenset(("properties", "$defs", "definitions", "schemas", "responses"))
 _MAY_IDENTIFY = re.compile(r"\$(?:id|anchor|dynamicAnchor|schema)\b")
-_WHAT = {dict: "a mapping", list: "a list", str: "text", bool: "true or false"}
 
 
 class Part(NamedTuple):
@@ -33,8 +32,8 @@ class Part(NamedTuple):
 
     def wrong(self, key: str | int, wanted: str) -> ContractError:
         value = self.value[key]
-        kind = next((words for kind, words in _WHAT.items() if kind in (dict, list) and isinstance(value, kind)), None)
-        found = kind or ("empty" if value is None else f"`{str(value)[:60]}`")
+        kind = "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else None
+        found = "empty" if value in (None, "", []) else kind or f"`{str(value)[:60]}`"
         subject = f"`{key}`" if isinstance(key, str) else f"item {key + 1}"
         return self.fault(key, f"{subject} must be {wanted}, not {found}")
 

@@ -17,7 +17,8 @@ _KINDS: dict[str, Kind] = {
     "boolean": "boolean", "null": "null", "file": "bytes", "any": "any",
 }  # fmt: skip
 _TEXT_KINDS: dict[str, Kind] = {
-    "date-time": "timestamp", "date": "date", "time": "time", "duration": "duration", "byte": "bytes", "base64": "bytes",
+    "date-time": "timestamp", "date": "date", "time": "time", "duration": "duration",
+    "byte": "bytes", "base64": "bytes",
 }  # fmt: skip
 _FLOAT_BITS = {"float": 32, "double": 64}
 _WIDTHS = {

@@ -1,0 +1,104 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from foreshock.contracts.formats import read_contract
+from foreshock.contracts.formats.source import Source
+from foreshock.contracts.inventory import ContractError
+
+CASES = yaml.safe_load((Path(__file__).parent / "schema_cases.yml").read_text())
+TEXT = {"type": "string"}
+
+
+def read(folder, content, name="a.json"):
+    (folder / name).write_text(content if isinstance(content, str) else json.dumps(content, indent=1))
+    return read_contract(Source(folder / name, name))
+
+
+def described(shape):
+    words = [shape.kind + "?" * shape.nullable, "|".join(sorted(map(described, shape.options)))]
+    fields = [f"{name}{'!' * each.required}:{described(each.shape)}" for name, each in sorted(shape.fields.items())]
+    words += [fields and "{" + " ".join(fields) + "}", shape.item and f"<{described(shape.item)}>"]
+    facts = {name: getattr(shape, name) for name in ("minimum", "maximum", "precision", "length", "remote")}
+    facts |= {"values": ",".join(sorted(shape.values or ())), **shape.meaning, **shape.limits}
+    return " ".join(filter(None, [*words, *(f"{key}={value}" for key, value in facts.items() if value)]))
+
+
+def ref(name, folder="components/schemas"):
+    return {"$ref": f"#/{folder}/{name}"}
+
+
+def body(schema):
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+@pytest.mark.parametrize("expected", CASES["types"])
+def test_each_spelling_of_a_type_reads_alike(tmp_path, expected):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/text.yml").write_text("type: string")
+    (tmp_path / "parts/all.json").write_text('{"a/b": {"$ref": "text.yml"}}')
+    for schema in CASES["types"][expected]:
+        (record,) = read(
+            tmp_path, {"properties": {"x": schema}, "$defs": {"Text": {"$anchor": "text", **TEXT}}}
+        ).records
+        assert described(record.shape.fields["x"].shape) == expected, schema
+
+
+@pytest.mark.parametrize("expected", CASES["faults"])
+def test_an_invalid_schema_is_refused(tmp_path, expected):
+    with pytest.raises(ContractError, match=re.escape(f"a.yml:{expected}")):
+        read(tmp_path, CASES["faults"][expected], "a.yml")
+
+
+def test_an_id_names_a_local_file_and_other_addresses_are_only_noted(tmp_path):
+    (tmp_path / "b.json").write_text('{"properties": {\n"c": {"type": "string", "deprecated": true}}}')
+    properties = {"b": {"$ref": "https://example.com/s/b.json"}, "far": {"$ref": "../far.json"}}
+    inventory = read(tmp_path, {"$id": "https://example.com/s/a.json", "properties": properties})
+    field = inventory.records[0].shape.fields["b"].shape.fields["c"]
+    assert (field.file, field.line, field.stability) == ("b.json", 2, "deprecated")
+    assert inventory.notes == ["The remote reference https://example.com/far.json was not fetched."]
+    assert [Path(file).name for file in inventory.files] == ["a.json", "b.json"]
+
+
+def test_cycles_and_long_chains_end(tmp_path):
+    chain = {f"N{n}": {"properties": {"next": ref(f"N{(n + 1) % 1500}", "$defs")}} for n in range(1500)}
+    pets = {name: {"allOf": [ref("Pet", "$defs"), {"properties": {name: TEXT}}]} for name in ("Cat", "Dog")}
+    pets["Pet"] = {"properties": {"id": TEXT}, "oneOf": [ref(name, "$defs") for name in pets]}
+    shapes = {record.name: record.shape for record in read(tmp_path, {"$defs": chain | pets}).records}
+    assert shapes["N1499"].fields["next"].shape is shapes["N0"]
+    assert described(shapes["Cat"]) == "object {Cat:string id:string}"
+    assert set(shapes["Pet"].options) == {shapes["Cat"], shapes["Dog"]}
+
+
+def test_unions_that_multiply_are_refused(tmp_path):
+    choices = [{"oneOf": [{"properties": {f"{side}{n}": TEXT}} for side in "abcdefghij"]} for n in range(9)]
+    with pytest.raises(ContractError, match="limit of 5,000 alternatives"):
+        read(tmp_path, {"allOf": choices})
+
+
+def test_openapi_records_know_where_they_are_sent(tmp_path):
+    thing = {"properties": {"id": TEXT, "password": {"writeOnly": True}}}
+    post = {"requestBody": body(ref("Draft")), "responses": {"201": body(ref("Order")), "404": body(thing)}}
+    paths = {
+        "/v1.0/orders/{id}": {"post": post},
+        "/orders": {"get": {"responses": {"200": body({"type": "array", "items": ref("Order")})}}},
+    }
+    api = {"openapi": "3.1.0", "paths": paths, "webhooks": {"order.paid": {"post": {"requestBody": body(thing)}}}}
+    api["components"] = {"schemas": dict.fromkeys(("Order", "Draft", "Unused"), thing)}
+    found = {each.name: (each.places, each.is_input, list(each.shape.fields)) for each in read(tmp_path, api).records}
+    assert found == {
+        "Order": (("GET /orders 200", "POST /v1.0/orders/{} 201"), False, ["id"]),
+        "Draft": (("POST /v1.0/orders/{} request",), True, ["id", "password"]),
+        "Unused": ((), False, ["id"]),
+        "post_v1_0_orders_id_404": (("POST /v1.0/orders/{} 404",), False, ["id"]),
+        "order_paid": (("POST webhook order.paid",), False, ["id"]),
+    }
+
+
+def test_swagger_is_read(tmp_path):
+    put = {"parameters": [{"in": "body", "schema": ref("In", "definitions")}], "responses": {"200": {"schema": TEXT}}}
+    api = {"swagger": "2.0", "paths": {"/a": {"put": put}}, "definitions": {"In": {"properties": {"a": TEXT}}}}
+    assert [(each.name, each.is_input) for each in read(tmp_path, api).records] == [("In", True), ("put_a", False)]
