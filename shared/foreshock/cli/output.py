@@ -34,8 +34,19 @@ def print_text(report: ImpactReport, show_all: bool, *more: str) -> None:
 def print_json(report: ImpactReport, **more: object) -> None:
     import msgspec
 
-    encoded = msgspec.json.encode({**msgspec.structs.asdict(report), **more})
+    print_data({**msgspec.structs.asdict(report), **more})
+
+
+def print_data(data: object) -> None:
+    import msgspec
+
+    encoded = msgspec.json.encode(data)
     click.echo(msgspec.json.format(encoded) if sys.stdout.isatty() else encoded)
+
+
+def print_rendered(text: str) -> None:
+    """Of a report, which has made users' text safe already."""
+    _write(sys.stdout, text)
 
 
 def print_lines(lines: list[str]) -> None:
