@@ -63,6 +63,10 @@ class Forms:
             from foreshock.report.markdown import render_markdown
 
             return render_markdown(self._review).encode()
+        if form in ("mermaid", "dot"):
+            from foreshock.report.affected_paths import render_paths
+
+            return render_paths(self._review, form, self._show_all).encode()
         if form == "text":
             report = render_text(self._review.as_ruled(), show_all=self._show_all, unfold="--all")
             return "\n".join([*self._above_the_report(), report, *self._below_the_report(), ""]).encode()

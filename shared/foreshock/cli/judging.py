@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from foreshock.policy.ruling import Ruling
     from foreshock.project.checking import Checked
 
-_FORMS = ("text", "json", "markdown", "sarif")
+_FORMS = ("text", "json", "markdown", "sarif", "mermaid", "dot")
 
 
 def _outputs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[Path, str]:

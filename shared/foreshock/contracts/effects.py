@@ -20,6 +20,7 @@ EffectKind = Literal["drop", "rename", "retype", "add", "drift", "values", "doub
 """`values`: those of an enum come or go. `doubt`: the column may hold this field, or another."""
 
 _OF_PLACE = ("removed", "renamed", "reshaped")
+_OF_NAME = ("renamed", "aliased", "reshaped")
 _OF_TYPE = ("type_changed", "type_narrowed", "type_widened", "meaning_changed", "reshaped")
 _OF_NULLS = ("nullable_changed", "required_changed")
 _OF_ENUMS = ("enum_value_added", "enum_value_removed")
@@ -103,7 +104,7 @@ class Sides:
         return effect._replace(kind="drift") if _alters_values(change, was, now) else effect
 
     def _additions(self, change: FieldChange) -> Iterator[Effect]:
-        path = self._later(change.path)
+        path = change.to or change.path
         had = {(each.table, (each.column or "").lower()) for each in self.old.links}
         had |= {(table, column.lower()) for table, column in self.old.unmatched_columns}
         paths = [each.path for each in self.new.landings(path) if each.column and not each.inside]
@@ -113,7 +114,9 @@ class Sides:
                 yield Effect(change, "add", *place, type=column_type(found.shape))
 
     def _later(self, path: FieldPath) -> FieldPath:
-        moves = [each for each in self.changes if each.to and each.path and path[: len(each.path)] == each.path]
+        moves = [
+            each for each in self.changes if each.kind in _OF_NAME and each.to and path[: len(each.path)] == each.path
+        ]
         nearest = max(moves, key=lambda each: len(each.path), default=None)
         return (*nearest.to, *path[len(nearest.path) :]) if nearest else path
 
@@ -155,7 +158,7 @@ def _within_json(effect: Effect, was: Field | None, now: Field | None) -> Effect
     is_beside = change.to[:-1] == change.path[:-1]
     if is_beside and was and now and set(was.stored_names) & set(now.stored_names):
         return effect
-    above = len(change.path) - len(effect.inside)
+    above = len(change.path) - sum(key != "*" for key in effect.inside)
     is_same_column = change.to[:above] == change.path[:above]
     to = ".".join((effect.column or "", *change.to[above:]))
     return effect._replace(kind="rename", to=to) if is_same_column else effect._replace(kind="drop")

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from foreshock.contracts.inventory import Field, Shape
 from foreshock.contracts.links import FieldPath, Link
 from foreshock.contracts.naming import NAMINGS, SEPARATORS, Naming, names_of, spellings
+from foreshock.contracts.shapes import fields_in, holders
 
 _NESTED = ("object", "array", "map", "any")
 _OWN_COLUMNS = ("_dlt_", "_sdc_")
@@ -48,10 +49,10 @@ class Mapping:
 
     def landings(self, path: FieldPath) -> list[Link]:
         """The columns that hold this field or its parts, and those in whose JSON it stands."""
-        return _holding(self.links, path)
+        return _holding(self.shape, self.links, path)
 
     def doubts(self, path: FieldPath) -> list[Link]:
-        return _holding(self.ambiguous, path)
+        return _holding(self.shape, self.ambiguous, path)
 
     def home(self, path: FieldPath) -> tuple[str, FieldPath]:
         """The table in which a field would get a column, and the part of its path that would name that."""
@@ -105,19 +106,11 @@ def map_fields(
 
 
 def fields_of(shape: Shape) -> dict[str, Field]:
-    """Arrays, maps and unions add no step to a path."""
+    """By name. Where several options of a union have it, the first's."""
     found: dict[str, Field] = {}
-    for each in within(shape):
-        found |= {name: inner for name, inner in each.fields.items() if name not in found}
+    for each in fields_in(shape):
+        found.setdefault(each.name, each)
     return found
-
-
-def within(shape: Shape) -> list[Shape]:
-    """The shape itself, its items and its options."""
-    shapes = [shape]
-    for each in shapes:
-        shapes += [inner for inner in dict.fromkeys((each.item, *each.options)) if inner and inner not in shapes]
-    return shapes
 
 
 def field_at(shape: Shape, path: FieldPath) -> Field | None:
@@ -136,10 +129,20 @@ def _is_below(path: FieldPath, above: FieldPath) -> bool:
     return len(path) > len(above) and path[: len(above)] == above
 
 
-def _holding(links: list[Link], path: FieldPath) -> list[Link]:
+def _holding(shape: Shape, links: list[Link], path: FieldPath) -> list[Link]:
     parts = [each for each in links if each.path[: len(path)] == path]
     around = (each for each in links if each.is_whole and _is_below(path, each.path))
-    return [*parts, *(replace(each, path=path, inside=path[len(each.path) :]) for each in around)]
+    return [*parts, *(replace(each, path=path, inside=_keys(shape, path, len(each.path))) for each in around)]
+
+
+def _keys(shape: Shape, path: FieldPath, start: int) -> FieldPath:
+    """The path from `start` on, as JSON has it: with `*` for the key of a map."""
+    keys: list[str] = []
+    for end in range(start, len(path)):
+        holder = found.shape if (found := field_at(shape, path[:end])) else shape
+        maps = (each for each in holders(holder) if each.item and each.kind != "array" and path[end] not in each.fields)
+        keys += [*("*" for _ in maps), path[end]]
+    return tuple(keys)
 
 
 def _among(table: Landing, typed: str) -> str | None:
@@ -209,7 +212,7 @@ class _Matcher:
             start = next(filter(other.name.lower().startswith, starts), None)
             paths = self._paths(shape, other.name.lower()[len(start) :]) if start else []
             found = field_at(shape, paths[0]) if len(paths) == 1 else None
-            if found and any(each.kind in ("array", "object") for each in within(found.shape)):
+            if found and any(each.kind in ("array", "object") for each in holders(found.shape)):
                 yield paths[0], found.shape, other
 
     def _paths(self, shape: Shape, name: str) -> list[FieldPath]:

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from foreshock.contracts.inventory import Field, Shape
 from foreshock.contracts.links import FieldPath
-from foreshock.contracts.mapping import field_at, fields_of, within
+from foreshock.contracts.mapping import field_at, fields_of
+from foreshock.contracts.shapes import holders
 from foreshock.estate import Column, Node
 from foreshock.estate.facts import CONTRACT, Landing, SentField
 from foreshock.project.ties import Tie
@@ -73,7 +74,7 @@ def _listed(ties: list[Tie]) -> tuple[dict[FieldPath, Field], bool]:
     found: dict[FieldPath, Field] = {}
     queue: list[tuple[FieldPath, Shape, frozenset[Shape]]] = [((), root, frozenset())]
     for path, shape, above in queue:  # grows
-        objects = {each for each in within(shape) if each.fields}
+        objects = {each for each in holders(shape) if each.fields}
         if len(found) > MOST_FIELDS:
             break
         for name, field in fields_of(shape).items() if above.isdisjoint(objects) else ():

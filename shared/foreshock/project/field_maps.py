@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from foreshock.contracts.inventory import Shape
 from foreshock.contracts.links import Link
-from foreshock.contracts.mapping import field_at, fields_of, within
+from foreshock.contracts.mapping import field_at, fields_of
+from foreshock.contracts.shapes import holders
 from foreshock.impact import World
 from foreshock.models import short_name
 from foreshock.project.ties import Tie
@@ -79,7 +80,7 @@ def _paths_read(link: Link, record: Shape, world: World) -> list[tuple[str, bool
 
 
 def _allows(shape: Shape, path: tuple[str, ...]) -> bool:
-    if not path or path[0] == "*" or any(each.kind in ("any", "map") for each in within(shape)):
+    if not path or path[0] == "*" or any(each.kind in ("any", "map") for each in holders(shape)):
         return True
     fields = fields_of(shape).values()
     return any(path[0] in (each.name, *each.stored_names) and _allows(each.shape, path[1:]) for each in fields)

@@ -92,8 +92,7 @@ def _records(versions: Versions, estate: Estate) -> Iterator[tuple[Node, Record,
     for table in (estate.nodes[each] for each in sides[0] | sides[1]):
         old, new = (side.get(table.id) for side in sides)
         old, new = old or _counterpart(new, versions.old), new or _counterpart(old, versions.new)
-        is_table = "sql" in versions.new.format.lower() or "ddl" in versions.new.format.lower()
-        if old and new and is_table and names_table(old.name, table) and not names_table(new.name, table):
+        if old and new and new.is_table and names_table(old.name, table) and not names_table(new.name, table):
             new = None
         if old:
             yield table, old, new
@@ -112,8 +111,10 @@ def _counterpart(record: Record | None, other: Inventory) -> Record | None:
 def _compare(versions: Versions, old: Record, new: Record) -> list[FieldChange]:
     """Alone, and whichever way it is sent: it lands in a table, so it has readers."""
     alone = (replace(each, name=old.name, places=(), aliases=(), is_input=False) for each in (old, new))
-    sides = (replace(side, records=[each]) for side, each in zip((versions.old, versions.new), alone, strict=True))
-    return [each for each in compare(*sides) if each.path or each.risk is not Risk.LOW]
+    before, after = (
+        replace(side, records=[each]) for side, each in zip((versions.old, versions.new), alone, strict=True)
+    )
+    return [each for each in compare(before, after, old.name) if each.path or each.risk is not Risk.LOW]
 
 
 def _removal(record: Record) -> FieldChange:

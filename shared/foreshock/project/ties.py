@@ -16,7 +16,8 @@ from foreshock.contracts.formats.source import Source
 from foreshock.contracts.inventory import Inventory, Record
 from foreshock.contracts.mapping import Landing, Mapping, map_fields
 from foreshock.contracts.naming import spellings
-from foreshock.errors import ForeshockError
+from foreshock.contracts.shapes import record_named
+from foreshock.errors import ForeshockError, UnknownNameError
 from foreshock.estate import Estate, Node
 from foreshock.estate.graph import depth_first, nearest_matches
 from foreshock.impact import World
@@ -106,8 +107,7 @@ def ties_of(entry: ContractEntry, inventory: Inventory, world: World) -> list[Ti
 
 def pairs_of(entry: ContractEntry, inventory: Inventory, estate: Estate) -> list[tuple[Record, Node]]:
     tables, is_whole_source = tables_of(entry, estate)
-    records = [_record_named(entry, inventory)] if entry.record else [r for r in inventory.records if not r.is_input]
-    records = records or inventory.records
+    records = [_record_named(entry, inventory)] if entry.record else _candidates(inventory)
     if len(records) == len(tables) == 1:
         return [(records[0], tables[0])]
     pairs = [(found[0], table) for table in tables if len(found := _records_for(table, records)) == 1]
@@ -160,6 +160,12 @@ def names_table(record: str, table: Node, loosely: bool = False) -> bool:
     return not names.isdisjoint((table.name.rpartition(".")[2].lower(), table.relation[-1].lower()))
 
 
+def _candidates(inventory: Inventory) -> list[Record]:
+    """An enum is no table's record, and a request is one only where nothing else could be."""
+    records = [each for each in inventory.records if each.shape.values is None] or inventory.records
+    return [each for each in records if not each.is_input] or records
+
+
 def _records_for(table: Node, records: list[Record]) -> list[Record]:
     for loosely in (False, True):
         if found := [record for record in records if names_table(record.name, table, loosely)]:
@@ -170,18 +176,10 @@ def _records_for(table: Node, records: list[Record]) -> list[Record]:
 
 
 def _record_named(entry: ContractEntry, inventory: Inventory) -> Record:
-    name = (entry.record or "").lower()
-    for found in (
-        [each for each in inventory.records if each.name == entry.record],
-        [each for each in inventory.records if f".{each.name.lower()}".endswith(f".{name}")],
-        [each for each in inventory.records if name in map(str.lower, (each.shape.name, *each.places, *each.aliases))],
-    ):
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise BrokenTie(entry, f"`{entry.record}` fits several: {', '.join(each.name for each in found)}.")
-    nearest = nearest_matches(name, (each.name for each in inventory.records if each.name))
-    raise BrokenTie(entry, f"it has no record `{entry.record}`.{nearest or ' Leave `record` out.'}")
+    try:
+        return record_named(entry.record or "", inventory)
+    except UnknownNameError as fault:
+        raise BrokenTie(entry, str(fault)) from None
 
 
 def _overrides(entry: ContractEntry, record: Record, inventory: Inventory) -> dict[str, str]:
