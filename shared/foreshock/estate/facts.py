@@ -171,6 +171,16 @@ class SentField(Fact, frozen=True):
     landings: tuple[Landing, ...] = ()
 
 
+class AcceptedValues(Fact, frozen=True):
+    """What a test allows a column to hold."""
+
+    sql: str
+    """A query of the values that it tests."""
+    values: tuple[str, ...]
+    otherwise: Literal["fails", "warns", "counts"] = "fails"
+    """`counts`: a threshold decides whether it fails."""
+
+
 class Node(Fact, frozen=True, kw_only=True):
     """A table, a consumer of tables, or both, as a dbt model is."""
 
@@ -252,6 +262,7 @@ class Node(Fact, frozen=True, kw_only=True):
     search_path: TableName = ()
     """The database and schema that its SQL's shorter names are in."""
     uses: tuple[Use, ...] = ()
+    accepted: AcceptedValues | None = None
     doubt: Doubt | None = None
     """Set when `queries` and `uses` are not all that it reads of its parents."""
     doubted_parents: tuple[str, ...] = ()

@@ -131,6 +131,10 @@ class Propagation:
     def _visit(self, node_id: str) -> bool:
         """Judges a node, and says whether anything is passed on to its readers."""
         case = self._case(node_id)
+        if case.now.result and self.shifts.has_paths:
+            from foreshock.impact.payloads import narrowed
+
+            case.narrowed = narrowed(self._after, case.node, self.shifts)
         reasons = self._judge.reasons(case)
         if case.reshapes and case.node.on_schema_change:
             self._outcome.outgrown.add(node_id)
@@ -142,7 +146,7 @@ class Propagation:
                 for reason in reasons
             ]
             reasons = reasons or self._judge.named_readings(case)
-        shift = Shift(table=case.new, drifted=case.drifted)
+        shift = Shift(table=case.new, drifted=case.drifted, paths=case.paths)
         if reasons:
             self._find(case, reasons, shift)
         if node_id in self._settings.edited:

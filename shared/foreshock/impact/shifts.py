@@ -28,6 +28,8 @@ class Shift:
     dropped: bool = False
     relays: bool = False
     """It is a job, and what it writes has changed."""
+    paths: dict[str, frozenset[tuple[str, ...]]] = field(default_factory=dict)
+    """For those of `drifted` that hold JSON and change only in part, the paths that do."""
 
     def __bool__(self) -> bool:
         return bool(self.table or self.drifted or self.stopped_by or self.doubted or self.dropped or self.relays)
@@ -52,10 +54,12 @@ class Shifts(dict[str, Shift]):
     def __init__(self) -> None:
         super().__init__()
         self.tables: dict[str, Table] = {}
+        self.has_paths = False
         self._drifting: set[Origin] = set()
 
     def record(self, node_id: str, shift: Shift) -> None:
         self[node_id] = shift
+        self.has_paths = self.has_paths or bool(shift.paths)
         if shift.table:
             self.tables[node_id] = shift.table
         self._drifting.update(origin(node_id, name) for name in shift.drifted)

@@ -117,6 +117,8 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     """Under `loose`, no operator is taken to refuse a type."""
     guessed: bool = False
     """The warehouse's own rules are not written down here."""
+    sensed: bool = False
+    """Lowering keeps JSON paths, and the literals that values are compared with."""
     typed: bool = False
     """Types are followed through expressions, which only a retype or an edit needs."""
 
@@ -239,6 +241,7 @@ _RULES = {rules.parser: rules for rules in (_DUCKDB, _POSTGRES, _REDSHIFT, _SNOW
 _PARSER_OF_ADAPTER = {"sqlserver": "tsql", "mssql": "tsql", "synapse": "tsql", "mariadb": "mysql"}
 
 
+_SENSED = " with senses"
 _TYPED = " with types"
 
 
@@ -247,9 +250,16 @@ def with_types(dialect: str) -> str:
     return dialect + _TYPED
 
 
+def with_senses(dialect: str) -> str:
+    """A name for the same dialect under `Rules.sensed`."""
+    return dialect + _SENSED
+
+
 def rules_for(dialect: str) -> Rules:
     """The rules of a dbt adapter type or sqlglot dialect. Others get lenient ones, which raise fewest alarms."""
     name = dialect.lower()
+    if name not in _RULES and name.endswith(_SENSED):
+        _RULES[name] = msgspec.structs.replace(rules_for(name.removesuffix(_SENSED)), sensed=True)
     if name not in _RULES and name.endswith(_TYPED):
         _RULES[name] = msgspec.structs.replace(rules_for(name.removesuffix(_TYPED)), typed=True)
     if name not in _RULES:

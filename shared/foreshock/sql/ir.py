@@ -42,6 +42,32 @@ class Step(_Plain):
     type: str = ""
 
 
+ANY_KEY = "*"
+Key = tuple[str, bool]
+"""A step of a JSON path, and whether its letter case is ignored."""
+
+
+class Sense(_Plain):
+    """What an expression does with the values of its parts.
+
+    `path` takes `keys` out of its first part, and `computed` then takes a key that we cannot know. `same`, `lower` and
+    `upper` give one of their parts. `shallow` looks at its part but not into it, and `opaque` may read any piece of
+    it. `among` and `like` compare theirs with `literals`. `case` has conditions and results in turn, and then its ELSE.
+    `field` is a path from each element of an array, which a table function makes a column of.
+    """
+
+    kind: Literal[
+        "path", "field", "computed", "same", "lower", "upper", "shallow", "opaque", "among", "like", "and", "or", "not",
+        "case",
+    ]  # fmt: skip
+    at: int = 0
+    keys: tuple[Key, ...] = ()
+    literals: tuple[tuple[str, int], ...] = ()
+    """Each with its offset. For `like`, regular expressions."""
+    name: str = ""
+    """Of an opaque function."""
+
+
 class Call(_Tagged, tag=1):
     """Any expression whose value depends on all of its parts."""
 
@@ -50,6 +76,8 @@ class Call(_Tagged, tag=1):
     type: str = ""
     shape: tuple[Step, ...] = ()
     """Only under `Rules.typed`."""
+    sense: Sense | None = None
+    """Only under `Rules.sensed`."""
 
 
 class Carry(_Tagged, tag=2):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from foreshock.estate import Doubt, Mention, Query, Use
+from foreshock.estate.facts import AcceptedValues
 from foreshock.readers.dbt import jinja
 from foreshock.readers.dbt.template import Scope, sql_name
 
@@ -35,6 +36,7 @@ class Reads:
     uses: list[Use] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     doubt: Doubt | None = None
+    accepted: AcceptedValues | None = None
 
 
 def hooks(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -119,6 +119,7 @@ class _Reader:
             dialect=self._adapter,
             queries=tuple(reads.queries),
             uses=tuple(reads.uses),
+            accepted=reads.accepted,
             mentions=tuple(mention for mention in reads.mentions if mention.names),
             doubt=reads.doubt,
             **facts,

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from foreshock.estate import Doubt, Mention, Query, Use
+from foreshock.estate.facts import AcceptedValues
 from foreshock.estate.names import quoted_name
 from foreshock.readers.dbt import jinja
 from foreshock.readers.dbt.artifacts import Fixture, GenericTest
@@ -35,6 +36,9 @@ def read_generic_test(scope: Scope, test: GenericTest, sql: str, reads: Reads) -
     table, arguments = tested_table(scope), _arguments(scope, test)
     where = scope.resource.settings.get("where")
     named = _built_in_columns(scope, test, table) if table else None
+    if named and test.name == "accepted_values":
+        reads.accepted = _accepted(scope, *named[0], arguments)
+        named = named if reads.accepted or not sql else None
     if named and not (where and sql):
         for owner, column in named:
             if IDENTIFIER.fullmatch(column):
@@ -50,6 +54,21 @@ def read_generic_test(scope: Scope, test: GenericTest, sql: str, reads: Reads) -
         if table and "not_exist" not in (test.name or ""):
             stated = (str(column) for key in _COLUMN_ARGUMENTS for column in as_list(arguments.get(key)))
             reads.uses += (Use(table, column, f"{test.name} test") for column in stated if IDENTIFIER.fullmatch(column))
+
+
+def _accepted(scope: Scope, table: str, column: str, arguments: dict[str, Any]) -> AcceptedValues | None:
+    """None if Jinja gives the values, which only the compiled SQL then shows."""
+    values, settings = arguments.get("values"), scope.resource.settings
+    if not isinstance(values, list) or any("{{" in str(value) for value in values):
+        return None
+    where = settings.get("where")
+    sql = f"select {column} as tested from {sql_name(scope.tables[table])}"
+    sql += f" where {where}" if where and "{" not in str(where) else ""
+    texts = tuple(str(value) if arguments.get("quote", True) else str(value).strip("'") for value in values)
+    if str(settings.get("severity")).lower() == "warn":
+        return AcceptedValues(sql, texts, "warns")
+    fails_at_once = str(settings.get("error_if") or "!=0").replace(" ", "") in ("!=0", "<>0", ">0", ">=1")
+    return AcceptedValues(sql, texts, "fails" if fails_at_once else "counts")
 
 
 def _arguments(scope: Scope, test: GenericTest) -> dict[str, Any]:

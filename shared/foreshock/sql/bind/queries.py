@@ -80,6 +80,7 @@ class Queries:
             frame.early_alias = partial(self._early_alias, select, frame, set())
         rows = self._sources.enter(select.sources, frame)
         frame.early_alias = None
+        self._terms.enter(select, frame)
         frame.clause, frame.grouped = "SELECT", bool(select.group or select.group_all)
         if outer and self._names.rules.later_aliases_hide:
             frame.named = {item.name.lower() for item in select.items if item.is_alias}
@@ -95,7 +96,8 @@ class Queries:
         if select.distinct:
             rows.append(output.everything())
         if "rows" in kinds or "columns" in kinds:
-            rows += [c.value for c, kind in zip(output.columns, kinds, strict=True) if kind in ("rows", "columns")]
+            sets = (c.value for c, kind in zip(output.columns, kinds, strict=True) if kind in ("rows", "columns"))
+            rows += map(self._terms.unnested, sets)
         # A plain `select * from t` must leave digests alone: wrapping a table in a CTE changes nothing.
         output.rows = rows[0] if len(rows) == 1 and not select.form else combine(select.form, rows)
         if select.as_struct:

@@ -98,7 +98,7 @@ class Sources:
         arguments = [self._terms.value(argument, frame) for argument in function.arguments]
         arguments += [self._given_whole(self._query(query, frame), at) for query in function.inputs]
         whole = combine(function.form, arguments)
-        relation = Relation([], combine(function.form, list(map(_length, arguments))))
+        relation = Relation([], combine(function.form, [self._terms.unnested(_length(each)) for each in arguments]))
         if function.columns is None:
             relation.openings = (Opening("", whole),)
         for place, name in enumerate(function.columns or ()):

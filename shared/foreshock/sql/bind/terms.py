@@ -59,6 +59,13 @@ class Terms:
                 return self.position(term, table or concatenate(frame.relations), frame.clause)
         raise AssertionError(term)
 
+    def enter(self, select: ir.Select, frame: Frame) -> None:
+        """Called between a SELECT's sources and its list."""
+
+    def unnested(self, array: Value) -> Value:
+        """What decides the number of rows that it gives."""
+        return array
+
     def position(self, term: ir.Position, relation: Relation, clause: str) -> Value:
         if relation.openings or term.number == 0:
             return relation.everything()

@@ -70,7 +70,13 @@ class Queries:
         return ir.With(tuple(cte for cte, _ in defined if not (skips and cte.unread)), body)
 
     def readers(self, node: exp.Expr) -> tuple[Terms, Sources]:
-        terms = Terms(self.rules, self.query, node.args.get("windows") or ())
+        windows = node.args.get("windows") or ()
+        if self.rules.sensed:
+            from foreshock.sql.lower.senses import SensedSources, SensedTerms
+
+            sensed = SensedTerms(self.rules, self.query, windows)
+            return sensed, SensedSources(self.rules, sensed, self.query, self.named)
+        terms = Terms(self.rules, self.query, windows)
         return terms, Sources(self.rules, terms, self.query, self.named)
 
     def named(self, table: exp.Table) -> ir.TableRef | ir.CteRef:

@@ -23,6 +23,8 @@ _CASTS_CUT_TEXT = ("postgres", "redshift", "trino", "athena")
 class Terms:
     """Lowers the expressions of one SELECT."""
 
+    _roles = ROLES
+
     def __init__(self, rules: Rules, query: Callable[[exp.Expr], ir.Query], windows: Iterable[exp.Expr] = ()) -> None:
         self._rules = rules
         self._query = query
@@ -93,9 +95,10 @@ class Terms:
 
     def _walk(self, stack: list[exp.Expr], form: list[str], parts: list[ir.Term]) -> None:
         # The hot loop of a cold analysis. It keeps its own stack, since generated SQL chains thousands of ORs.
+        known = self._roles
         while stack:
             node = stack.pop()
-            role = ROLES.get(type(node))
+            role = known.get(type(node))
             if role is None:
                 role = roles.role_of(type(node))
             if role == COLUMN:
@@ -222,7 +225,10 @@ class Terms:
             return self._columns(node)
         if isinstance(node, exp.Like | exp.ILike) and type(node.this) is exp.Star:
             star = self._star(node.this, None)
-            star.pattern, star.exact = _like(node.expression.name, type(node) is exp.ILike), not node.args.get("negate")
+            star.pattern, star.exact = (
+                like_pattern(node.expression.name, type(node) is exp.ILike),
+                not node.args.get("negate"),
+            )
             return star
         if isinstance(node, exp.PositionalColumn):
             return ir.Position(int(node.name), offset(node), True)
@@ -292,7 +298,7 @@ class Terms:
             tuple(self.ref(column) for column in args.get("except_") or ()),
             tuple((self.ref(new.args["alias"]), self.term(new.this)) for new in args.get("replace") or ()),
             tuple((self.ref(new.this), self.stored(new.args["alias"])) for new in args.get("rename") or ()),
-            _like(args["ilike"].name, True) if args.get("ilike") else None,
+            like_pattern(args["ilike"].name, True) if args.get("ilike") else None,
         )
 
     def _columns(self, node: exp.Columns) -> ir.Term:
@@ -309,6 +315,6 @@ class Terms:
         return ir.Call(0)
 
 
-def _like(pattern: str, any_case: bool) -> str:
+def like_pattern(pattern: str, any_case: bool) -> str:
     body = "".join({"%": ".*", "_": "."}.get(letter) or re.escape(letter) for letter in pattern)
     return f"{'(?i)' if any_case else ''}^{body}$"
