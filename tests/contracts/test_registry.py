@@ -95,3 +95,10 @@ def test_a_folder_names_records_by_subject_and_hides_no_damaged_export(tmp_path)
 def test_damaged_exports(tmp_path, export, said):
     with pytest.raises(ContractError, match=f"a.json{said}"):
         read(tmp_path, "a.json", export)
+
+
+def test_a_second_subject_leaves_the_first_paired(tmp_path):
+    old = read(tmp_path, "old.json", [confluent("orders", ORDER)])
+    both = [confluent("orders", avro("Order", id="long", n="int")), confluent("refunds", avro("Refund", sum="int"))]
+    changes = compare(old, read(tmp_path, "new.json", both))
+    assert [(change.field, change.kind) for change in changes] == [("n", "added"), ("refunds", "added")]

@@ -45,7 +45,7 @@ class Shape:
     length: int | None = None
     """The most characters, bytes or items."""
     meaning: dict[str, str] = field(default_factory=dict)
-    """Under the keys `format`, `unit`, `time zone` and `logical type`. Any difference changes what a value means."""
+    """Under `format`, `encoding`, `unit`, `time zone` and `logical type`. Any difference changes what a value means."""
     limits: dict[str, str] = field(default_factory=dict)
     """Other constraints, such as `pattern`. A new or another one narrows the type, and one fewer widens it."""
     values: dict[str, int | None] | None = None

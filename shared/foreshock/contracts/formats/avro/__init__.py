@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from foreshock.contracts.formats.embedded import Embedded
@@ -11,6 +14,7 @@ from foreshock.contracts.formats.source import Format, Source
 from foreshock.contracts.inventory import ContractError, Inventory
 
 _SCHEMAS = (".avsc", ".avpr", ".avsc.json")
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
 def is_avro(document: Any) -> bool:
@@ -32,12 +36,22 @@ def _read(source: Source) -> Inventory:
     from foreshock.contracts.formats.avro.records import read_avro
 
     if source.path.is_dir():
-        return read_avro(source, list(files_in(source, *_SCHEMAS)), iter(()))
+        return read_avro(source, [_uncommented(file) for file in files_in(source, *_SCHEMAS)], iter(()))
     if holds(source, ".avdl"):
         raise ContractError(source.name, None, "Avro IDL is not read. Convert it with `avro-tools idl`")
     if holds(source, ".avro") and _is_data_file(source):
         return read_avro(source, [_header(source)], iter(()))
-    return read_avro(source, [source], _siblings(source))
+    return read_avro(source, [_uncommented(source)], map(_uncommented, _siblings(source)))
+
+
+def _uncommented(source: Source) -> Source:
+    """Avro's Java library allows comments in the JSON, so many schemas start with a licence."""
+    with suppress(ContractError):  # It is raised again where the file is needed.
+        if source.text.lstrip().startswith(("{", "[", "//", "/*")) and not holds(source, ".yml", ".yaml"):
+            text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), source.text)
+            source = replace(source)
+            source.text = text
+    return source
 
 
 def _siblings(source: Source) -> Iterator[Source]:

@@ -47,6 +47,12 @@ def top_level(source: Source) -> tuple[Any, str]:
     return document, ""
 
 
+def _top_names(source: Source) -> set[str]:
+    schema, namespace = top_level(source)
+    entries = schema if isinstance(schema, list) else [schema]
+    return {define(entry, source, namespace).full_name for entry in entries if is_named(entry)}
+
+
 class Names:
     """A name means the definition in its own file, else in the contract's other files, else in one nearby."""
 
@@ -55,8 +61,10 @@ class Names:
         self._by_file: dict[int, dict[str, Definition]] = {}
         self._anywhere: dict[str, Definition] = {}
         self.unreadable: list[ContractError] = []
+        self._indexed: list[Source] = []  # Kept, since each is known by its `id`.
         for file in files:
             self._index(file)
+        self._own = {name for file in files for name in _top_names(file)}
 
     def find(self, name: str, source: Source, namespace: str) -> Definition | None:
         spellings = [name] if "." in name or not namespace else [f"{namespace}.{name}", name]
@@ -67,13 +75,16 @@ class Names:
             if (file := next(self._nearby, None)) is None:
                 return None
             try:
-                self._index(file)
+                # Another version of this schema must not make up for a definition that this one has lost.
+                if self._own.isdisjoint(_top_names(file)):
+                    self._index(file)
             except ContractError as fault:  # It may have nothing to do with this contract.
                 self.unreadable.append(fault)
 
     def _index(self, source: Source) -> None:
         if id(source) in self._by_file:
             return
+        self._indexed.append(source)
         known = self._by_file[id(source)] = {}
         seen: set[int] = set()  # YAML's aliases may repeat a schema without end.
         waiting = [top_level(source)]

@@ -164,7 +164,7 @@ def _fixed(definition: Definition) -> Shape:
         raise definition.source.fault(schema, "size", "a fixed needs a `size`, in bytes")
     _validate(schema, definition.source, schema, "logicalType")
     # A reader of one size cannot read another, not even a smaller one.
-    shape = Shape("bytes", f"fixed({size})", definition.name, length=size, meaning={"format": f"fixed {size} bytes"})
+    shape = Shape("bytes", f"fixed({size})", definition.name, length=size, meaning={"encoding": f"fixed {size} bytes"})
     return with_logical_type(shape, schema)
 
 

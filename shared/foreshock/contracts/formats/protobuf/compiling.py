@@ -17,7 +17,7 @@ from google.protobuf.message import DecodeError
 
 from foreshock.contracts.formats.embedded import Embedded, fault_at
 from foreshock.contracts.formats.protobuf.imports import Imports
-from foreshock.contracts.formats.protobuf.text import in_known_edition, with_imports, without_custom_options
+from foreshock.contracts.formats.protobuf.text import declaring, in_known_edition, with_imports, without_custom_options
 from foreshock.contracts.formats.source import Source
 from foreshock.contracts.inventory import ContractError
 
@@ -121,12 +121,9 @@ class _Stage:
     def _write_stand_ins(self, types: set[str]) -> None:
         """In place of each missing import, a file with an empty message for every type that protoc asked for."""
         imports = ""
-        for name in sorted(types):
-            if any(other.startswith(f"{name}.") for other in types):
-                continue  # It is the package of its own nested type, and protoc will say so.
-            package, _, message = name.rpartition(".")
-            self._write(f"type_{name}.proto", f"{f'package {package};' if package else ''} message {message} {{}}")
-            imports += f'import public "type_{name}.proto";'
+        for index, text in enumerate(declaring(types)):
+            self._write(f"types_{index}.proto", text)
+            imports += f'import public "types_{index}.proto";'
         for name in self._missing.values():
             self._write(name, imports)
 

@@ -165,7 +165,7 @@ class _Reader:
             definition = self._definitions[full_name]
             shape = self._shapes[full_name] = Shape("object", definition.name, name=definition.name)
             if isinstance(definition.proto, EnumDescriptorProto):
-                shape.kind, shape.meaning = "string", {"format": "numbered enum"}
+                shape.kind, shape.meaning = "string", {"encoding": "numbered enum"}
                 shape.values = {value.name: value.number for value in definition.proto.value}
             else:
                 self._unfilled.append(full_name)
@@ -204,7 +204,7 @@ class _Reader:
             return Shape("map", f"map<{key.spelled}, {value.spelled}>", key=key, item=value)
         shape = self._single(proto, file, path)
         if file.is_delimited(proto):
-            shape = replace(shape, meaning={"format": "group"})
+            shape = replace(shape, meaning={"encoding": "group"})
         if proto.label == proto.LABEL_REPEATED:
             return Shape("array", f"repeated {shape.spelled}", item=shape)
         presence = file.presence(proto)

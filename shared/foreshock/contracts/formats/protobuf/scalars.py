@@ -1,6 +1,6 @@
 """Protobuf's scalar and well-known types.
 
-Two types that differ in their encoding on the wire differ in `format`, since a reader of one misreads the other.
+Two types that are written differently on the wire differ in `encoding`, since a reader of one misreads the other.
 """
 
 from __future__ import annotations
@@ -18,20 +18,20 @@ _WRAPPED = {
 
 def _integer(family: str, bits: int) -> Shape:
     least = 0 if family in ("uint", "fixed") else -(2 ** (bits - 1))
-    meaning = {"format": _ENCODINGS[family].format(bits)} if _ENCODINGS[family] else {}
+    meaning = {"encoding": _ENCODINGS[family].format(bits)} if _ENCODINGS[family] else {}
     return Shape("integer", f"{family}{bits}", minimum=least, maximum=least + 2**bits - 1, meaning=meaning)
 
 
 def _wrapper(name: str, inner: Shape) -> Shape:
-    return replace(inner, spelled=name, meaning={"format": f"wrapped {inner.meaning.get('format', 'value')}"})
+    return replace(inner, spelled=name, meaning={"encoding": f"wrapped {inner.meaning.get('encoding', 'value')}"})
 
 
 SCALARS = {
     shape.spelled: shape
     for shape in (
         *(_integer(family, bits) for family in _ENCODINGS for bits in (32, 64)),
-        Shape("float", "float", precision=32, meaning={"format": "fixed 32 bits"}),
-        Shape("float", "double", precision=64, meaning={"format": "fixed 64 bits"}),
+        Shape("float", "float", precision=32, meaning={"encoding": "fixed 32 bits"}),
+        Shape("float", "double", precision=64, meaning={"encoding": "fixed 64 bits"}),
         Shape("boolean", "bool"),
         Shape("string", "string"),
         Shape("bytes", "bytes"),
@@ -43,11 +43,11 @@ WELL_KNOWN = {
         *(_wrapper(name, SCALARS[inner]) for name, inner in _WRAPPED.items()),
         Shape("timestamp", "Timestamp", meaning={"time zone": "UTC"}),
         Shape("duration", "Duration"),
-        Shape("string", "FieldMask", meaning={"format": "field mask"}),
-        Shape("map", "Struct", key=SCALARS["string"], item=Shape("any", "Value"), meaning={"format": "Struct"}),
-        Shape("array", "ListValue", item=Shape("any", "Value"), meaning={"format": "ListValue"}),
-        Shape("any", "Value", meaning={"format": "Value"}),
-        Shape("any", "Any", meaning={"format": "Any"}),
+        Shape("string", "FieldMask", meaning={"encoding": "field mask"}),
+        Shape("map", "Struct", key=SCALARS["string"], item=Shape("any", "Value"), meaning={"encoding": "Struct"}),
+        Shape("array", "ListValue", item=Shape("any", "Value"), meaning={"encoding": "ListValue"}),
+        Shape("any", "Value", meaning={"encoding": "Value"}),
+        Shape("any", "Any", meaning={"encoding": "Any"}),
         Shape("object", "Empty"),
     )
 }

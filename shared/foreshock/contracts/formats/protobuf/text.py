@@ -1,9 +1,9 @@
-"""Small edits to a file's text before protoc reads it. Each leaves every line where it was."""
+"""The text that protoc is given. Each edit to a user's file leaves every line where it was."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
@@ -33,6 +33,22 @@ def in_known_edition(text: str) -> str:
     """Edition 2024 differs from 2023 only in generated code, and the protoc that fits beside dbt predates it."""
     text, count = _EDITION_2024.subn(r"\g<1>2023", text, count=1)
     return _ONLY_IN_2024.sub(lambda match: _blank(match[0]), text) if count else text
+
+
+def declaring(types: Iterable[str]) -> Iterator[str]:
+    """A file of empty messages for each package. A package is taken to end before the first capital."""
+    packages: dict[str, list[list[str]]] = {}
+    for name in sorted(types):
+        parts = name.split(".")
+        first = next((at for at, part in enumerate(parts) if part[:1].isupper()), len(parts) - 1)
+        packages.setdefault(".".join(parts[:first]), []).append(parts[first:])
+    for package, paths in packages.items():
+        yield (f"package {package};" if package else "") + _messages(paths)
+
+
+def _messages(paths: list[list[str]]) -> str:
+    names = dict.fromkeys(path[0] for path in paths if path)
+    return "".join(f"message {name} {{{_messages([p[1:] for p in paths if p[:1] == [name]])}}}" for name in names)
 
 
 def without_custom_options(text: str) -> str:

@@ -16,6 +16,7 @@ from foreshock.contracts.formats.source import Format, Source
 from foreshock.contracts.inventory import ContractError, Inventory
 
 _SUFFIXES = (".json", ".yaml", ".yml")
+_FORMATS = {"avro": "Avro", "json": "JSON Schema", "protobuf": "Protobuf"}
 
 
 def _recognises(source: Source) -> bool:
@@ -51,18 +52,20 @@ class _Registry:
         parts = {each.subject for export in latest.values() for each in export.references}
         mains = [export for subject, export in latest.items() if subject not in parts]
         # One subject and its parts read as that schema would from a plain file.
-        if len(mains) == 1 or len(latest) == 1:
+        if len(latest) == 1 or (len(mains) == 1 and not self._source.path.is_dir()):
             [main] = mains or latest.values()
             whole = self._read(main)
-            whole.format, whole.version = f"{whole.format}, from a registry", main.version
+            whole.format, whole.version = _format_of([main]), main.version
             for record in whole.records:
-                record.aliases += (_in_subject(main.subject, record.name),)
+                record.aliases = (_in_subject(main.subject, record.name), *record.aliases)
         else:
-            whole = Inventory(self._source.name, "Registry exports", [])
+            whole = Inventory(self._source.name, _format_of(latest.values()), [])
             for subject, export in sorted(latest.items()):
                 one = self._read(export)
                 whole.notes += one.notes
-                whole.records += [replace(r, name=_in_subject(subject, r.name), aliases=()) for r in one.records]
+                for record in one.records:
+                    name = _in_subject(subject, record.name)
+                    whole.records.append(replace(record, name=name, aliases=(name,)))
         whole.file = self._source.name
         whole.notes = list(dict.fromkeys(self._notes + whole.notes))
         whole.files = list(dict.fromkeys([*(os.path.abspath(path) for path in self._files), *whole.files]))
@@ -130,6 +133,10 @@ def _latest(exports: Iterable[Export]) -> dict[str, Export]:
             raise ContractError(export.schema.name, export.schema.line, cause)
         latest[export.subject] = export
     return latest
+
+
+def _format_of(exports: Iterable[Export]) -> str:
+    return " and ".join(sorted({_FORMATS[export.language] for export in exports})) + " from a registry"
 
 
 def _in_subject(subject: str, name: str) -> str:
