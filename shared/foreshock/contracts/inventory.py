@@ -57,6 +57,8 @@ class Shape:
     key: Shape | None = None
     options: list[Shape] = field(default_factory=list)
     """Of a union: two or more, none of them null."""
+    is_unstated: bool = False
+    """Its file does not say what type it has, so stating one later changes no data. Its kind is `any`."""
     remote: str = ""
     """The address of a definition that is not fetched. Its kind is `any`."""
 

@@ -14,41 +14,12 @@ from foreshock.estate.facts import Deprecation
 _NOTICE_DAYS = 30
 _NOTICE = "removal_notice_minimum_days"
 _TOP_KEYS = ("version", "fields", "deprecation_policy", "owner", "description")
-_FIELD_KEYS = [
-    "name",
-    "type",
-    "required",
-    "nullable",
-    "description",
-    "fields",
-    "items",
-    "enum",
-    "values",
-    "allowed_values",
-    "unit",
-    "format",
-    "timezone",
-    "time_zone",
-    "pattern",
-    "default",
-    "minimum",
-    "maximum",
-    "max_length",
-    "precision",
-    "scale",
-    "stability",
-    "status",
-    "added_in",
-    "deprecated",
-    "deprecated_in",
-    "deprecated_on",
-    "removal_target",
-    "removal_date",
-    "removed_in",
-    "replacement",
-    "replaced_by",
-    "renamed_from",
-]
+_FIELD_KEYS = (
+    "name", "type", "required", "nullable", "description", "fields", "items", "enum", "values", "allowed_values",
+    "unit", "format", "timezone", "time_zone", "pattern", "default", "minimum", "maximum", "max_length", "precision",
+    "scale", "stability", "status", "added_in", "deprecated", "deprecated_in", "deprecated_on", "removal_target",
+    "removal_date", "removed_in", "replacement", "replaced_by", "renamed_from",
+)  # fmt: skip
 _WAREHOUSE_TYPES = ("geography", "geometry", "money", "xml", "inet", "vector")
 
 
@@ -156,6 +127,8 @@ class _Reader:
             deprecated_in=entry.text("deprecated_in"),
             removal_target=entry.text("removal_target"),
             removed_in=entry.text("removed_in"),
+            file=self.source.name,
+            line=entry.line(),
         )
         marks = (found.deprecated_on, found.removal_on, found.deprecated_in, found.removal_target, found.removed_in)
         is_marked = entry.flag("deprecated") or entry.text("stability", "status").lower() == "deprecated"
@@ -218,8 +191,8 @@ def _constrain(shape: Shape, entry: Entry) -> None:
     if pattern := entry.text("pattern"):
         shape.limits["pattern"] = pattern
     sizes = {"length": entry.count("max_length"), "precision": entry.count("precision"), "scale": entry.count("scale")}
-    bounds = {key: entry.number(key) for key in ("minimum", "maximum") if shape.kind in ("integer", "decimal", "float")}
-    for key, size in (sizes | bounds).items():
+    shape.limits |= {key: entry.text(key) for key in ("minimum", "maximum") if entry.key(key)}
+    for key, size in sizes.items():
         if size is not None:
             setattr(shape, key, size)
 

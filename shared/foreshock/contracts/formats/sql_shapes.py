@@ -37,40 +37,19 @@ _SYNONYMS = {
 }
 _UNMEASURED: dict[Kind, str] = {
     "bytes": "bytes bytea binary varbinary blob tinyblob mediumblob longblob raw image",
-    "any": "json jsonb variant super any",
-    "object": "object struct record row dict",
+    "any": "any",
+    "object": "object struct record row dict json jsonb variant super",
     "array": "array list",
     "map": "map hstore",
     "time": "time timetz",
 }
 _KINDS = {name: kind for kind, names in _UNMEASURED.items() for name in names.split()}
 _PLAIN: dict[str, Kind] = {"boolean": "boolean", "date": "date", "interval": "duration"}
-COMMON_NAMES = [
-    "string",
-    "text",
-    "varchar",
-    "integer",
-    "int",
-    "bigint",
-    "smallint",
-    "number",
-    "decimal",
-    "numeric",
-    "float",
-    "double",
-    "boolean",
-    "date",
-    "time",
-    "timestamp",
-    "timestamptz",
-    "datetime",
-    "uuid",
-    "bytes",
-    "json",
-    "object",
-    "array",
-    "map",
-]
+COMMON_NAMES = (
+    "string", "text", "varchar", "integer", "int", "bigint", "smallint", "number", "decimal", "numeric", "float",
+    "double", "boolean", "date", "time", "timestamp", "timestamptz", "datetime", "uuid", "bytes", "json", "object",
+    "array", "map",
+)  # fmt: skip
 
 _PLAIN_TYPE = re.compile(
     r"(?P<word>\w+)(?: varying| precision)? ?(?:\((?P<size>\d{1,12}|max|\*)(?: char| byte)?(?:, ?-?\d{1,4})?\))?"
@@ -89,7 +68,7 @@ class UnreadableTypeError(ValueError):
 def is_unknown(shape: Shape) -> bool:
     """Whether it is, or holds, a type that is known only by its name, as an extension's is."""
     inner = [part for part in (shape.item, shape.key, *(each.shape for each in shape.fields.values())) if part]
-    return (shape.kind == "any" and "logical type" in shape.meaning) or any(map(is_unknown, inner))
+    return "logical type" in shape.meaning or any(map(is_unknown, inner))
 
 
 def shape_of_type(text: str, dialect: str = "", defined: Callable[[str], Shape | None] | None = None) -> Shape:
@@ -112,6 +91,8 @@ class _Types:
 
     def read(self, text: str) -> Shape:
         text = text.strip()
+        if own := self.defined(text):
+            return replace(own, spelled=text)
         shape = self._list(text) or self._plain(text) or self._nested(text) or self._named(text)
         shape.spelled = text
         return shape
@@ -194,10 +175,8 @@ class _Types:
         found = _NAMED.fullmatch(re.sub(r"(?i)^bit varying", "varbit", text))
         if not found:
             raise UnreadableTypeError(text)
-        if shape := self.defined(found[1]):
-            return replace(shape)
         name = re.sub(r'["`\[\] ]', "", found[1].rpartition(".")[2] + (found[2] or "")).lower()
-        return self._plain(name) or Shape("any", meaning={"logical type": name})
+        return self._plain(name) or Shape("string", meaning={"logical type": name})
 
 
 def _measured(base: str, capacity: tuple[float, ...]) -> Shape | None:
