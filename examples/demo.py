@@ -20,6 +20,7 @@ EXAMPLE = REPO / "examples" / "outfitter"
 
 STG_ORDERS = "models/staging/stg_orders.sql"
 FCT_ORDERS = "models/core/fct_orders.sql"
+ORDERS_API = "contracts/orders_api.yml"
 FIXES = {
     FCT_ORDERS: ("orders.status,", "orders.order_status as status,"),
     "models/core/fct_order_lines.sql": ("where orders.status", "where orders.order_status"),
@@ -44,6 +45,7 @@ class Demo:
         self.breaking_edit()
         self.fix()
         self.beyond_dbt()
+        self.before_dbt()
         heading("That is all", f"The copy stays in {os.path.relpath(self.root)}. examples/README.md has edits to try.")
 
     def build(self) -> None:
@@ -93,7 +95,9 @@ class Demo:
             "of notebooks and a Looker project under `scan:`.",
         )
         shutil.copytree(EXAMPLE.with_name("consumers"), self.root, dirs_exist_ok=True)
-        console.print((self.root / "foreshock.yml").read_text())
+        scan = (self.root / "foreshock.yml").read_text()
+        (self.root / "foreshock.yml").write_text(f"{(EXAMPLE / 'foreshock.yml').read_text()}\n{scan}")
+        console.print(scan)
         before = (self.root / FCT_ORDERS).read_text()
         self.edit(FCT_ORDERS, "    baskets.item_count,\n", "")
         output = self.dbt("run", "--select", "fct_orders", exit_code=2)
@@ -101,6 +105,23 @@ class Demo:
             expect(path in output, f"the report does not point to {path}")
         (self.root / FCT_ORDERS).write_text(before)
         console.print("\nA notebook and a dashboard's chart stopped the run. We put the column back.")
+
+    def before_dbt(self) -> None:
+        heading(
+            "6. Before dbt",
+            "foreshock.yml ties the checkout service's OpenAPI file to the source shop.orders. The service renames a "
+            "field, and its own pull request learns what that does, long before any data arrives.",
+        )
+        self.dbt("compile", last_lines=0)
+        before = (self.root / ORDERS_API).read_text()
+        self.edit(ORDERS_API, "shippingCents:", "deliveryCents:")
+        arguments = "contract", "diff", str(EXAMPLE / ORDERS_API), ORDERS_API, "--output", "markdown=comment.md"
+        console.print("$ foreshock contract diff OLD", *arguments[3:], style="bold cyan")
+        done = subprocess.run([sys.executable, "-m", "foreshock.cli", *arguments], cwd=self.root, env=environment())
+        (self.root / ORDERS_API).write_text(before)
+        expect(done.returncode == 1, f"the rename exited with {done.returncode}, not 1")
+        expect("revenue_dashboard" in (self.root / "comment.md").read_text(), "the comment names no dashboard")
+        console.print("\ncomment.md has the alert map, and the diagram from the field down to the revenue dashboard.")
 
     def edit(self, path: str, old: str, new: str) -> None:
         before = (self.root / path).read_text()
@@ -117,8 +138,7 @@ class Demo:
     def dbt(self, *arguments: str, exit_code: int = 0, last_lines: int | None = None, hide: str | None = None) -> str:
         """Shows dbt's output as it comes, or only its `last_lines`. Lines that hold `hide` are left out."""
         console.print("$ dbt", *arguments, style="bold cyan")
-        env = {key: value for key, value in os.environ.items() if not key.startswith(("DBT_", "FORESHOCK_"))}
-        env |= {"DO_NOT_TRACK": "1", "DBT_USE_COLORS": str(console.is_terminal and not console.no_color)}
+        env = environment() | {"DO_NOT_TRACK": "1", "DBT_USE_COLORS": str(console.is_terminal and not console.no_color)}
         command = [str(Path(sys.executable).with_name("dbt")), *arguments]
         lines, shown = [], last_lines is None
         with subprocess.Popen(
@@ -140,6 +160,10 @@ class Demo:
 
     def live_columns(self) -> list[str]:
         return [row[0] for row in self.sql("describe dev.stg_orders")]
+
+
+def environment() -> dict[str, str]:
+    return {key: value for key, value in os.environ.items() if not key.startswith(("DBT_", "FORESHOCK_"))}
 
 
 def heading(title: str, text: str) -> None:

@@ -10,7 +10,7 @@ from foreshock.contracts.formats import read_contract
 from foreshock.contracts.formats.source import Source
 from foreshock.impact import World, compare
 from foreshock.policy.assessment import assess
-from foreshock.project.contract_check import trace
+from foreshock.project.field_tracing import trace
 from foreshock.project.tie_versions import Versions
 from foreshock.report import describe_change
 from foreshock.sql import Scopes

@@ -6,10 +6,16 @@ import click
 
 from foreshock.cli.comparing import Comparison, comparison_options
 from foreshock.cli.judging import Judging, judging_options
+from foreshock.policy import THRESHOLDS
 
 
 @click.command(short_help="Find what has changed, and fail if that breaks anyone.")
 @comparison_options
+@click.option(
+    "--fail-on",
+    type=click.Choice(THRESHOLDS, case_sensitive=False),
+    help="Exit 1 on this verdict or a graver one. [default: the policy's, or breaks]",
+)
 @judging_options
 def check(comparison: Comparison, judging: Judging) -> None:
     """Compare the project with an earlier state, and say what the changes do to its consumers.

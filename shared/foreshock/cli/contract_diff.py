@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
-from foreshock.cli import contract_files, options, output
+from foreshock.cli import contract_downstream, contract_files, options, output
+from foreshock.cli.judging import Judging, judging_options
+from foreshock.policy import THRESHOLDS
 
 if TYPE_CHECKING:
     from foreshock.contracts.changes import FieldChange
@@ -22,50 +25,60 @@ _RISKS = ("high", "medium", "low")
 @click.argument("files", nargs=-1, required=True, metavar="OLD NEW | FILE --base GIT_REF")
 @click.option("--base", metavar="GIT_REF", help="Compare FILE with itself where this branch left GIT_REF.")
 @click.option(
-    "--fail-on", type=click.Choice(_RISKS, case_sensitive=False), help="Exit 1 on a change of this risk or a higher."
+    "--fail-on",
+    type=click.Choice((*_RISKS, *THRESHOLDS), case_sensitive=False),
+    help="Exit 1 on a change of this risk or a higher, or on this verdict or a graver one.",
 )
 @contract_files.record
 @contract_files.read_as
 @contract_files.dialect
 @contract_files.import_paths
-@click.option("--format", "form", type=click.Choice(["text", "json", "markdown"]), default="text", show_default=True)
+@contract_downstream.source
 @options.today
-@options.show_all
-@options.as_json
 @options.project_dir
+@judging_options
 def contract_diff(
     files: tuple[str, ...],
     base: str | None,
-    fail_on: str | None,
     record: str | None,
     read_as: str | None,
     dialect: str | None,
     import_paths: tuple[str, ...],
-    form: str,
-    show_all: bool,
-    as_json: bool,
+    source: str | None,
     project_dir: str,
+    judging: Judging,
 ) -> None:
     """List how a contract's fields changed, each with its risk to those who read the data. It needs no dbt project.
 
-    Without --fail-on it exits 0 whatever it finds.
+    Where the project ties the contract to a source, it goes on to the readers, and passes or fails as `check` does.
+    Otherwise it exits 0 whatever it finds, unless --fail-on names a risk.
 
     \b
     Examples:
       foreshock contract diff v1/orders.proto v2/orders.proto
       foreshock contract diff openapi.yml --base origin/main --fail-on high
+      foreshock contract diff openapi.yml --base origin/main --project-dir ../analytics --format markdown
     """
     from foreshock.contracts.diff import compare
 
     if len(files) != (2 if base is None else 1):
         raise click.UsageError("Give two files, OLD and NEW, or one file and --base GIT_REF.")
     sources = [contract_files.source_of(each, project_dir, dialect, import_paths) for each in files]
+    risks = _RISKS[: _RISKS.index(judging.fail_on) + 1] if judging.fail_on in _RISKS else ()
+    judging = replace(judging, fail_on=None) if risks else judging
+    if tied := contract_downstream.find_tie(project_dir, sources, source, record):
+        sources, read_as = [tied.completing(each) for each in sources], read_as or tied.entries[0].format
+    else:
+        contract_downstream.refuse_what_needs_a_tie(judging, project_dir, files[-1])
     old, new = _versions(sources, base, read_as)
     changes = compare(old, new, record)
-    objections = _objections(old, new, changes)
-    _print(old, new, changes, objections, "json" if as_json else form, show_all)
-    failing = _RISKS[: _RISKS.index(fail_on) + 1] if fail_on else ()
-    if any(each.risk.value in failing for each in changes) or (fail_on and any(each.fails for each in objections)):
+    objections, too_risky = _objections(old, new, changes), [each for each in changes if each.risk.value in risks]
+    if tied:
+        tied.conclude(old, new, changes, [*objections, *contract_downstream.risk_objections(too_risky)], judging)
+    if project_dir != ".":
+        new.notes.append(contract_downstream.why_untied(project_dir, files[-1]))
+    _print(old, new, changes, objections, judging.printed, judging.show_all)
+    if too_risky or (risks and any(each.fails for each in objections)):
         sys.exit(1)
 
 

@@ -35,8 +35,7 @@ def contract_map(name: str | None, project_dir: str, show_all: bool, as_json: bo
         entries = entries_named(project.root, name)
         world, notes = project.current()
         ties, faults = load_ties(project.root, world, entries)
-        asked = [each for each in ties if each.table.id.lower().endswith(f".{name}".lower())]
-        maps = [field_map(each, world) for each in asked or ties]
+        maps = [field_map(each, world) for each in ties]
         project.cache.save()
     if as_json:
         click.echo(msgspec.json.encode({"contracts": maps, "faults": faults, "notes": notes}))

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from foreshock.cli import options
-from foreshock.policy import THRESHOLDS
 
 if TYPE_CHECKING:
     from foreshock.config import Config
@@ -43,11 +42,6 @@ def _web_address(context: click.Context, option: click.Parameter, url: str | Non
 
 
 _OPTIONS = (
-    click.option(
-        "--fail-on",
-        type=click.Choice(THRESHOLDS, case_sensitive=False),
-        help="Exit 1 on this verdict or a graver one. [default: the policy's, or breaks]",
-    ),
     click.option("--approved-by", multiple=True, metavar="HANDLE", help="Who has approved the change. Repeatable."),
     click.option("--format", "form", type=click.Choice(_FORMS, case_sensitive=False), default="text"),
     click.option(
@@ -117,7 +111,7 @@ class Judging:
 
 
 def judging_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options, and hands them to the command as one argument, `judging`."""
+    """Adds the options, and hands them to the command as one argument, `judging`, with the command's own --fail-on."""
 
     @wraps(command)
     def gathered(**given: Any) -> None:

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from foreshock.config import read_config
 from foreshock.contracts.links import TiedChange
 from foreshock.errors import ForeshockError
 from foreshock.estate import Estate, Node
@@ -29,8 +31,12 @@ from foreshock.project.git import merge_base
 from foreshock.project.layout import read_layout
 from foreshock.project.loading import Project
 from foreshock.project.revision import Revision, some, templates_in
+from foreshock.project.windows import window_objections
 from foreshock.readers.dbt import NOT_COMPILED, Manifest, var_readers
 from foreshock.refresh import report_with_plan
+
+if TYPE_CHECKING:
+    from foreshock.project.tie_versions import Versions
 
 _BUILT = ("model", "snapshot", "seed")
 
@@ -80,28 +86,52 @@ _Sides = tuple[Revision, _Earlier, Callable[[], Templates]]
 
 def check(project: Project, state: Path | None, compiling: Compiling, base: str | None = None) -> Checked:
     """Against the git ref `base`, the artifacts in `state`, or else the recorded baseline."""
-    if base is None:
+    if base is not None and state:
+        raise ForeshockError("Give `--state` or `--base`, not both.")
+    commit = None if base is None else merge_base(project.root, base)
+    versions, uncompared = _contracts(project.root, commit)
+    if commit is None:
         new, earlier, templates = _from_artifacts(project, state, compiling)
         against = str(state or "the recorded baseline")
-    elif state:
-        raise ForeshockError("Give `--state` or `--base`, not both.")
     else:
-        commit = merge_base(project.root, base)
         new, earlier, templates = _from_git(project, commit, compiling)
         against = f"{base} ({commit[:7]})"
     after = _agree_on_sources(earlier, new)
     before, _ = project.memory.with_consumers(new.project_name, earlier.nodes.values())
     estate, remarks = project.memory.with_consumers(new.project_name, after)
     world = World(before, project.scopes, live=False, rewriter=Rewriter(templates))
-    outcome = compare(world, estate)
+    outcome, fields, objections = _compare(world, estate, versions)
     report = report_with_plan(outcome)
     restate_incrementals(outcome)
     project.cache.save()
-    notes = [*report.notes, *remarks, *earlier.notes, *_unknown_logic(earlier, after, report)]
+    notes = [*report.notes, *remarks, *earlier.notes, *uncompared, *_unknown_logic(earlier, after, report)]
     report = replace(report, changes=outcome.changes, notes=notes)
     described = changed_descriptions(earlier.nodes, after, earlier.manifest, new.manifest)
-    objections = contract_breaches(earlier.nodes.values(), estate)
-    return Checked(project, report, outcome, world, new.project_name, against, described, objections)
+    objections += contract_breaches(earlier.nodes.values(), estate)
+    objections += window_objections(project, new.project_name, outcome, world, state, commit)
+    return Checked(project, report, outcome, world, new.project_name, against, described, objections, fields)
+
+
+def _contracts(root: Path, commit: str | None) -> tuple[list[Versions], list[str]]:
+    """Both versions of each tied contract, with notes on the others."""
+    if not (entries := read_config(root).contracts):
+        return [], []
+    if commit is None:
+        files = some(list(dict.fromkeys(each.file for each in entries)))
+        return [], [f"Changes to {files} are not checked: only `--base` knows a contract's earlier version."]
+    from foreshock.project.contract_history import tied_versions
+
+    return tied_versions(root, entries, commit)
+
+
+def _compare(
+    world: World, estate: Estate, versions: list[Versions]
+) -> tuple[Outcome, list[TiedChange], list[Objection]]:
+    if not versions:
+        return compare(world, estate), [], []
+    from foreshock.project.field_tracing import trace
+
+    return trace(versions, world, estate, lambda seeds: compare(world, estate, seeds=seeds))
 
 
 def _from_artifacts(project: Project, state: Path | None, compiling: Compiling) -> _Sides:

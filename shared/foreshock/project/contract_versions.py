@@ -22,7 +22,7 @@ def since(source: Source, ref: str, format: str | None = None) -> tuple[Inventor
     with tempfile.TemporaryDirectory(prefix="foreshock-") as folder:
         # All of it, since a reference or an import may lead anywhere.
         git.export(repository, commit, Path(folder))
-        earlier = _moved(source, repository, Path(folder), f"{ref}:{source.name}")
+        earlier = moved(source, repository, Path(folder), f"{ref}:{source.name}")
         old = read_contract(earlier, format) if earlier.path.exists() else None
     if old and new:
         return old, new
@@ -33,7 +33,7 @@ def since(source: Source, ref: str, format: str | None = None) -> tuple[Inventor
     raise ContractError(source.name, None, f"there is no such file or folder, neither here nor in {ref}")
 
 
-def _moved(source: Source, repository: Path, copy: Path, name: str) -> Source:
+def moved(source: Source, repository: Path, copy: Path, name: str) -> Source:
     def within(path: Path) -> Path:
         path = path.resolve()
         return copy / path.relative_to(repository) if path.is_relative_to(repository) else path

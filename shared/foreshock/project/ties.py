@@ -5,9 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from foreshock.config import CONFIG_FILE, read_config
 from foreshock.config.contracts import ContractEntry
@@ -26,7 +30,14 @@ from foreshock.sql.binding import EVERY, ROWS, split_origin
 
 class BrokenTie(ForeshockError):
     def __init__(self, entry: ContractEntry, cause: str) -> None:
-        super().__init__(f"{CONFIG_FILE} ties {entry.file} to `{entry.target}`, but {cause}")
+        super().__init__(f"{entry.file} cannot be tied to `{entry.target}`: {cause}")
+
+
+class Reading(NamedTuple):
+    file: str
+    format: str | None
+    dialect: str | None
+    import_paths: tuple[str, ...]
 
 
 @dataclass
@@ -46,13 +57,10 @@ class Tie:
 
 def load_ties(root: Path, world: World, entries: Sequence[ContractEntry] | None = None) -> tuple[list[Tie], list[str]]:
     """With why each of the others cannot be read."""
-    ties, faults, read = [], [], {}
+    ties, faults, read = [], [], cache(partial(read_tied, root))
     for entry in read_config(root).contracts if entries is None else entries:
         try:
-            how = entry.file, entry.format, entry.dialect, entry.import_paths
-            if how not in read:
-                read[how] = read_tied(root, entry)
-            ties += ties_of(entry, read[how], world)
+            ties += ties_of(entry, read(reading_of(entry)), world)
         except ForeshockError as fault:
             faults.append(str(fault))
     return ties, faults
@@ -68,12 +76,31 @@ def entries_named(root: Path, name: str | None) -> list[ContractEntry]:
         )
     if name is None:
         return entries
-    targets = [each for each in entries if f"{each.target}.".lower().startswith(f"{name}.".lower())]
-    whole = [each for each in entries if name.lower().startswith(f"{each.target}.".lower())]
-    if found := entries_of_file(root, Path(name), entries) or targets or whole:
+    if found := entries_of_file(root, Path(name), entries) or _entries_of_target(name, entries):
         return found
     known = (word for each in entries for word in (each.file, each.target))
     raise ForeshockError(f"{CONFIG_FILE} ties no file or source `{name}`.{nearest_matches(name, known)}")
+
+
+def entries_for(
+    root: Path, entries: Sequence[ContractEntry], files: Sequence[Path], source: str | None, record: str | None
+) -> list[ContractEntry]:
+    """Those of a contract, of which `files` are versions. `source` chooses among them, or stands in for one."""
+    own = next(filter(None, (entries_of_file(root, file, entries) for file in reversed(files))), [])
+    if source:
+        own = _entries_of_target(source, own) or _entries_of_target(source, entries)
+        own = own or [ContractEntry(str(files[-1]), source=source)]
+    if not record:
+        return own
+    named = [each for each in own if (each.record or "").lower() == record.lower()]
+    return named or [replace(each, record=record) for each in own if source or (not each.record and len(own) == 1)]
+
+
+def _entries_of_target(name: str, entries: Sequence[ContractEntry]) -> list[ContractEntry]:
+    """An entry for a whole source is narrowed to the table that is named."""
+    own = [each for each in entries if f"{each.target}.".lower().startswith(f"{name}.".lower())]
+    whole = (each for each in entries if each.source and name.lower().startswith(f"{each.source}.".lower()))
+    return own or [replace(each, source=name) for each in whole]
 
 
 def entries_of_file(root: Path, file: Path, entries: Sequence[ContractEntry]) -> list[ContractEntry]:
@@ -91,12 +118,17 @@ def path_of(root: Path, typed: str) -> Path:
     return Path(os.path.abspath(root / os.path.expanduser(typed.replace("\\", "/"))))
 
 
-def source_of(root: Path, entry: ContractEntry) -> Source:
+def source_of(root: Path, entry: ContractEntry | Reading) -> Source:
     imports = tuple(path_of(root, each) for each in entry.import_paths)
     return Source(path_of(root, entry.file), entry.file, entry.dialect or "", imports)
 
 
-def read_tied(root: Path, entry: ContractEntry) -> Inventory:
+def reading_of(entry: ContractEntry) -> Reading:
+    """Equal for the entries that read one file in one way."""
+    return Reading(entry.file, entry.format, entry.dialect, entry.import_paths)
+
+
+def read_tied(root: Path, entry: ContractEntry | Reading) -> Inventory:
     return read_contract(source_of(root, entry), entry.format)
 
 

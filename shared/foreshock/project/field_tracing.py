@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -21,11 +21,10 @@ from foreshock.project.tie_versions import Versions, effects_between
 Run = Callable[[dict[str, Shift]], Outcome]
 
 
-@dataclass
-class Traced:
+class Traced(NamedTuple):
     outcome: Outcome
-    fields: list[TiedChange] = field(default_factory=list)
-    objections: list[Objection] = field(default_factory=list)
+    fields: list[TiedChange]
+    objections: list[Objection]
 
 
 def trace(versions: Sequence[Versions], before: World, after: Estate, run: Run) -> Traced:
@@ -40,7 +39,7 @@ def trace(versions: Sequence[Versions], before: World, after: Estate, run: Run) 
     if any(after.nodes[each.table].type != "source" for each in heard):
         outcome = run(seeds_of(heard, before, after))
     finish(outcome, heard)
-    traced, reached = Traced(outcome), radii(outcome) if found else {}
+    traced, reached = Traced(outcome, [], []), radii(outcome) if found else {}
     for version, owner, effect in found:
         change = _among(outcome.changes, change_of(effect, after))
         tied = TiedChange(
@@ -55,7 +54,7 @@ def trace(versions: Sequence[Versions], before: World, after: Estate, run: Run) 
             is_doubtful=effect.kind == "doubt",
         )
         traced.fields.append(tied)
-        traced.objections += _objections(effect, tied, outcome)
+        traced.objections.extend(_objections(effect, tied, outcome))
     return traced
 
 

@@ -1,0 +1,29 @@
+"""A check of one contract's change, for the repository of the service that owns it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from foreshock.config.contracts import ContractEntry
+from foreshock.contracts.inventory import Inventory
+from foreshock.impact.propagation import Propagation, Settings
+from foreshock.project.checking import Checked
+from foreshock.project.field_tracing import trace
+from foreshock.project.layout import read_layout
+from foreshock.project.loading import Project
+from foreshock.project.tie_versions import Versions
+from foreshock.refresh import report_with_plan
+
+
+def check_contract(project: Project, entries: Sequence[ContractEntry], old: Inventory, new: Inventory) -> Checked:
+    """Against the project's artifacts as they are."""
+    world, notes = project.current()
+    versions = [Versions(entry, old, new) for entry in entries]
+    traced = trace(versions, world, world.estate, lambda seeds: Propagation(world, world.estate, Settings()).run(seeds))
+    report = report_with_plan(traced.outcome)
+    report = replace(report, notes=list(dict.fromkeys([*old.notes, *new.notes, *notes, *report.notes])))
+    project.cache.save()
+    name = read_layout(project.root, project.cache).name or project.root.name
+    return Checked(project, report, traced.outcome, world, name, old.file, [], traced.objections, traced.fields)
