@@ -71,7 +71,7 @@ def share_marks(store: Store, memory: Memory, project: Project) -> None:
         are_read = not add_contract_marks(
             marks, project.root, config, estate, lambda table: estate().nodes[table].declared_columns
         )
-    record_marks(store, memory.environment.project, marks, are_read)
+    record_marks(store, str(memory.environment.project), marks, are_read)
 
 
 def _name(memory: Memory) -> str:

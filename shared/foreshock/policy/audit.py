@@ -12,7 +12,7 @@ from foreshock.impact.what_if import stored_name
 from foreshock.policy import notice
 from foreshock.policy.acceptance import today
 from foreshock.policy.marks import Marks
-from foreshock.policy.readers import Reader, Readers
+from foreshock.policy.readers import Reader, Readers, called
 from foreshock.policy.windows import at_mark
 
 
@@ -45,7 +45,13 @@ def audit(world: World, marks: Marks, name: str, typed: str | None, notes: list[
     )
     entries, follow = ([each for each in readers if each.must_act is wanted] for wanted in (True, False))
     found = Audit(
-        id=table.id, table=table.name, column=column or None, today=today(), entries=entries, follow=follow, notes=notes
+        id=table.id,
+        table=called(table),
+        column=column or None,
+        today=today(),
+        entries=entries,
+        follow=follow,
+        notes=notes,
     )
     if not (mark := marks.get(table.id, column) or marks.get(table.id, "")):
         return found

@@ -11,7 +11,7 @@ from foreshock.estate import Node
 from foreshock.impact import Finding, Outcome, World
 from foreshock.impact.explain import Explainer
 from foreshock.impact.locate import Locator, Remark
-from foreshock.models import Change, ChangeKind, Evidence, Verdict
+from foreshock.models import Change, ChangeKind, Evidence, Verdict, short_name
 from foreshock.policy.migration import made_again
 from foreshock.sql.binding import ROWS, Binding, Reading, origin
 
@@ -78,7 +78,7 @@ class Readers:
             if how := self._how(node, finding, outcome, passes):
                 self._add(node, how, finding, via)
             if passes and node_id not in self._carriers:
-                self._carriers[node_id] = [*via, node.name]
+                self._carriers[node_id] = [*via, called(node)]
                 hiding += [node_id] if finding.verdict is Verdict.BREAKS and node.relation else []
         return hiding
 
@@ -141,7 +141,7 @@ class Readers:
         if known is None or (how == "names" != known.how):
             self.by_id[node.id] = Reader(
                 id=node.id,
-                name=node.name,
+                name=called(node),
                 tool=node.tool,
                 type=node.type,
                 owner_team=node.owner,
@@ -163,6 +163,11 @@ class Readers:
             yield self._words.about_input(node, table, f"`*` takes `{self._column}` from {self._words.name(table)}")
         else:
             yield from _own(node, finding)
+
+
+def called(node: Node) -> str:
+    """Versions of a model share its name, and a source is often named like a model."""
+    return short_name(node.id) if node.tool == "dbt" and node.type in ("model", "source") else node.name
 
 
 def _own(node: Node, finding: Finding) -> list[Remark]:

@@ -112,8 +112,8 @@ def _refusals(upheld: Sequence[Objection]) -> Iterator[str]:
     for name in dict.fromkeys(each.rule for each in upheld):
         own = list({each.id: each for each in upheld if each.rule == name}.values())
         yield (
-            f"Failing by the rule {name}: {_names(own)}. To go ahead on purpose: "
-            f"`foreshock accept --waive {name} --reason TEXT --until DATE`."
+            f"Failing by the rule {name}: {_names(own)}. To go ahead on purpose, run "
+            f"`foreshock accept --waive {name} --reason TEXT --until DATE` against the same earlier state."
         )
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,12 +16,11 @@ from foreshock.estate import Node
 from foreshock.estate.facts import Deprecation
 from foreshock.impact import Outcome, World
 from foreshock.impact.explain import listed
-from foreshock.impact.locate import Locator, Remark
 from foreshock.models import ChangeKind, Evidence, Verdict
 from foreshock.policy.marks import Marks, letters
 from foreshock.policy.notice import TOO_EARLY, obstacles, terms
 from foreshock.policy.objection import Objection
-from foreshock.policy.readers import Reader, Readers
+from foreshock.policy.readers import Reader, Readers, called
 from foreshock.policy.writing import state_of
 
 BAD_MARK = "bad-mark"
@@ -28,15 +29,18 @@ _FATES = {"missing": "is not among its columns", "null": "is filled with a const
 
 
 def subject(table: Node, column: str) -> str:
-    return f"{table.name}.{column}" if column else table.name
+    return f"{called(table)}.{column}" if column else called(table)
 
 
 def at_mark(table: Node, mark: Deprecation, root: str, message: str, advice: str | None = None) -> Evidence:
     if mark.file and not mark.fault:
         return Evidence(file=mark.file, line=mark.line, message=message, help=advice)
-    in_yaml = replace(table, file=table.config_file or table.file, anchor=table.anchor or (table.name,))
-    remark = Remark(replace(in_yaml, source_code="", queries=()), message, advice, mark.key, near=mark.column)
-    return Locator(root).evidence([remark])[0]
+    from foreshock.readers.dbt.mark_lines import mark_line
+
+    file, line = table.config_file or table.file, None
+    with suppress(OSError):
+        line = mark_line(Path(root, file).read_text("utf-8-sig", "replace"), table, mark)
+    return Evidence(file=file, line=line or 1, message=message, help=advice)
 
 
 @dataclass
@@ -107,7 +111,7 @@ class Windows:
             causes = "; and ".join(each.cause for each in held)
             yield self._against(table, mark, TOO_EARLY, f"{start} {causes}", held[0].advice)
         if left := self._readers_left(table, mark):
-            asked = f"{table.name} --column {mark.column}" if mark.column else table.name
+            asked = f"{called(table)} --column {mark.column}" if mark.column else called(table)
             message = f"{start} {listed(left)} still read{'s' * (len(left) == 1)} it"
             yield self._against(table, mark, "still-read", message, f"`foreshock audit {asked}` lists what to change")
 
@@ -193,7 +197,7 @@ class Windows:
         return Objection(
             rule=rule,
             id=table.id,
-            name=table.name,
+            name=called(table),
             owner_team=table.owner,
             evidence=at_mark(table, mark, self.world.estate.root, message, advice),
             column=mark.column or None,

@@ -36,7 +36,7 @@ def add_contract_marks(
     marks: Marks, root: Path, config: Config, estate: Callable[[], Estate], columns_of: ColumnsOf
 ) -> dict[str, str]:
     """Gives, by file, why marks that it may hold do not count."""
-    faults = {}
+    faults: dict[str, str] = {}
     for file, entry in contract_files(root, config):
         from foreshock.contracts.formats import read_contract
         from foreshock.contracts.formats.source import Source
