@@ -31,7 +31,7 @@ def file(demo, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def world(demo):
-    return Project(demo.root).current()[0]
+    return Project(demo.root).with_contracts()[0]
 
 
 def test_the_demo_is_under_two_megabytes(file):

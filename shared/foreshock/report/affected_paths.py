@@ -8,13 +8,25 @@ from itertools import pairwise
 from foreshock.models import AffectedNode, Verdict
 from foreshock.report.contract_paths import MOST_FIELDS, ContractPaths
 from foreshock.report.diagram import Arrow, Box, shortened
-from foreshock.report.folding import in_a_line
+from foreshock.report.dot import render_dot
+from foreshock.report.folding import counted, in_a_line
+from foreshock.report.mermaid import render_mermaid
 from foreshock.report.review import Review
 
+_MOST_ALONE = 60
 
-def affected_paths(review: Review, most_boxes: int) -> tuple[list[Box], list[Arrow], int]:
+
+def render_paths(review: Review, form: str, show_all: bool) -> str:
+    """The diagram alone, as `mermaid` or `dot`."""
+    boxes, arrows, left_out = affected_paths(review, None if show_all else _MOST_ALONE)
+    if left_out:
+        boxes.append(Box("\tleft out", f"Not drawn: {counted(left_out, 'more affected node')}", detail="see --all"))
+    return (render_dot if form == "dot" else render_mermaid)(boxes, arrows) + "\n"
+
+
+def affected_paths(review: Review, most_boxes: int | None) -> tuple[list[Box], list[Arrow], int]:
     """And how many affected nodes it leaves out. Tests are drawn only where they miss a field's enum value."""
-    contracts = ContractPaths(review, min(MOST_FIELDS, most_boxes))
+    contracts = ContractPaths(review, len(review.fields) if most_boxes is None else min(MOST_FIELDS, most_boxes))
     tests = contracts.judging_values()
     nodes = {n.id: n for n in review.report.affected_nodes if n.type not in ("test", "unit_test") or n.id in tests}
 
@@ -42,12 +54,12 @@ def affected_paths(review: Review, most_boxes: int) -> tuple[list[Box], list[Arr
     return boxes, arrows, len(nodes.keys() - drawn.keys())
 
 
-def _ways(nodes: Iterable[AffectedNode], most_boxes: int) -> tuple[dict[str, None], list[Arrow]]:
+def _ways(nodes: Iterable[AffectedNode], most_boxes: int | None) -> tuple[dict[str, None], list[Arrow]]:
     drawn: dict[str, None] = {}
     arrows: list[Arrow] = []
     for node in nodes:
         path = [*node.via, node.id]
-        if len(drawn.keys() | path) <= most_boxes:
+        if most_boxes is None or len(drawn.keys() | path) <= most_boxes:
             drawn |= dict.fromkeys(path)
             arrows += (Arrow(source, target) for source, target in pairwise(path))
     return drawn, arrows

@@ -10,6 +10,7 @@ from foreshock.report.diagram import Arrow, Box, shortened
 from foreshock.report.folding import counted, fold, in_a_line
 
 if TYPE_CHECKING:
+    from foreshock.contracts.changes import FieldChange
     from foreshock.contracts.links import TiedChange
     from foreshock.report.review import Review
 
@@ -21,6 +22,7 @@ class ContractPaths:
     def __init__(self, review: Review, most_fields: int) -> None:
         self._review, self._nodes = review, review.estate.nodes
         self._verdicts = {node.id: node.verdict for node in review.report.affected_nodes}
+        self._ways = {node.id: [*node.via, node.id] for node in review.report.affected_nodes}
         telling = [each for each in review.fields if each.reaches or each.field.risk is not Risk.LOW]
         self.shown, self._hidden = fold(sorted(telling, key=self._rank), most_fields)
 
@@ -36,8 +38,10 @@ class ContractPaths:
         """The diagram of nodes, with the fields before it. Its sources give way to their columns."""
         drawn = {box.id for box in boxes}
         own = [arrow for each in self.shown for arrow in self._arrows(each, drawn, arrows)]
+        solid = {arrow for arrow in own if not arrow.dashed}
+        own = [arrow for arrow in own if not arrow.dashed or arrow._replace(dashed=False) not in solid]
         sources = {each.table for each in self._review.fields}
-        replaced = {(each.table, node) for each in self.shown for node in each.reaches}
+        replaced = {(each.table, self._first_step(each, node)) for each in self._review.fields for node in each.reaches}
         kept = [arrow for arrow in arrows if arrow[:2] not in replaced]
         ends = {end for arrow in kept for end in arrow[:2]}
         nodes = [self._placed(box, sources) for box in boxes if box.id not in sources or box.id in ends or box.verdict]
@@ -54,7 +58,7 @@ class ContractPaths:
         for each in self.shown:
             changes.setdefault(_field_id(each), []).append(each)
         for key, same in changes.items():
-            said = in_a_line(list(dict.fromkeys(each.field.message.replace("`", "") for each in same)), 1)
+            said = in_a_line(list(dict.fromkeys(_said(each.field) for each in same)), 1)
             detail = shortened(said) + ("" if any(map(_lands, same)) else " (in no column)")
             yield Box(key, shortened(same[0].field.field), group=_frame(same[0]), detail=detail, is_focus=True)
         if more := set(map(_field_id, self._hidden)) - changes.keys():
@@ -72,19 +76,20 @@ class ContractPaths:
         yield Arrow(_field_id(tied), _column_id(tied))
         reached = drawn.intersection(tied.reaches)
         led = {arrow.target for arrow in known if arrow.source in reached}
-        direct = {arrow.target for arrow in known if arrow.source == tied.table}
-        ways = {node.id: node.via for node in self._review.report.affected_nodes if node.id in reached}
         for node_id in sorted(reached):
             parents = self._nodes[node_id].parents if node_id in self._nodes else ()
             above = next((each for each in parents if each in reached), None)
-            if node_id in direct or (node_id not in led and tied.table in parents):
+            if self._ways.get(node_id) == [tied.table, node_id] or (node_id not in led and tied.table in parents):
                 yield Arrow(_column_id(tied), node_id)
             elif node_id not in led and above:
                 yield Arrow(above, node_id)
             elif node_id not in led:
-                way = ways.get(node_id, [])
                 # Models that only hand a payload or a value on have no verdict.
-                yield Arrow(_column_id(tied), way[1] if way[1:] and way[0] == tied.table else node_id, dashed=True)
+                yield Arrow(_column_id(tied), self._first_step(tied, node_id), dashed=True)
+
+    def _first_step(self, tied: TiedChange, node_id: str) -> str:
+        way = self._ways.get(node_id, [])
+        return way[1] if way[1:] and way[0] == tied.table else node_id
 
     def _placed(self, box: Box, sources: set[str]) -> Box:
         node = self._nodes.get(box.id)
@@ -93,6 +98,12 @@ class ContractPaths:
             "" if not node or node.type == "model" else node.type if node.tool == "dbt" else f"{node.tool} {node.type}"
         )
         return box._replace(group=_MIDDLE if is_staging else _RIGHT, detail=box.detail or kind)
+
+
+def _said(change: FieldChange) -> str:
+    if change.is_guess and change.to:
+        return f"may be renamed to {'.'.join(change.to)}"
+    return change.message.replace("`", "")
 
 
 def _lands(tied: TiedChange) -> bool:
