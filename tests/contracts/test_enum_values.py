@@ -6,15 +6,15 @@ from foreshock.estate import Node
 from foreshock.estate.facts import AcceptedValues
 from foreshock.impact.enums import add_value_findings
 from foreshock.impact.propagation import Propagation, Settings
-from support.estates import model, source, verdicts, world
+from support.estates import estate, model, source, verdicts, world
 
 RAW = source("raw", "n int, status text, other text, payload json")
 CASE = "case {} when 'a' then 1 when 'b' then 2 end"
 
 
 def outcome_of(*nodes, column="status", dialect="duckdb", **values):
-    estate = world(RAW, *nodes, dialect=dialect)
-    outcome = Propagation(estate, estate.estate, Settings()).run({})
+    today = world(RAW, *nodes, dialect=dialect)
+    outcome = Propagation(today, today.estate, Settings()).run({})
     add_value_findings(outcome, "raw", column, **values or {"added": ["new"]})
     return outcome
 
@@ -94,6 +94,14 @@ def test_a_test_that_warns_or_knows_the_value_does_not_break():
     staging = model("m", "select upper(status) as s from raw")
     assert verdicts(outcome_of(staging, accepts("A", otherwise="warns"))) == {"t": "drifts"}
     assert verdicts(outcome_of(staging, accepts("A", "NEW"))) == {}
+
+
+def test_a_reader_that_is_mended_in_the_same_change_is_spared():
+    before = world(RAW, model("m", f"select {CASE.format('status')} as x from raw"))
+    after = estate(RAW, model("m", "select case status when 'a' then 1 when 'new' then 3 end as x from raw"))
+    outcome = Propagation(before, after, Settings(edited=["m"])).run({})
+    add_value_findings(outcome, "raw", "status", added=["new"])
+    assert not outcome.findings
 
 
 def test_a_value_at_a_json_path():

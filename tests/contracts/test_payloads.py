@@ -32,6 +32,7 @@ OWN = {
         " payload->>'$.lines[#-1].qty' as qty, json_array_length(payload->'lines') as size from raw",
         "unnested": "select n, l->>'sku' as sku from (select n, unnest(payload->'$.lines[*]') as l from raw)",
         "joined": "select n, t.l->>'qty' as qty from raw, unnest(cast(payload->'lines' as json[])) as t(l)",
+        "listed": "select n, json_extract_string(payload, ['$.kind', '$.customer.email']) as pair from raw",
         "each_line": "select n, e.value->>'sku' as sku from raw, json_each(payload, '$.lines') as e",
     },
     "postgres": {
@@ -41,6 +42,8 @@ OWN = {
         " from raw",
         "unnested": "select n, l->>'sku' as sku from (select n, jsonb_array_elements(payload->'lines') l from raw) x",
         "joined": "select n, l->>'qty' as qty, l.value->>'sku' sku from raw, jsonb_array_elements(payload->'lines') l",
+        "guarded": r"select n, case when payload::text ~ '^\s*[\{].*[\}]?\s*$' then payload->>'id' end as id from raw",
+        "contains": """select n, payload @> '{"lines": [{"sku": "lines.sku"}]}' as has from raw""",
         "records": "select n, l.qty from raw, jsonb_to_recordset(payload->'lines') as l(qty text, sku text)",
     },
 }
@@ -101,6 +104,9 @@ def test_exactly_the_outputs_that_differ_drift(engine, columns):
         ("bigquery", "select json_value(l, '$.b') x from raw, unnest(json_query_array(payload, '$.a')) l", "a.b"),
         ("redshift", "select json_extract_path_text(payload, 'a', 'b', true) as x from raw", "a.b"),
         ("redshift", "select l.b as x from raw r, r.payload.a as l", "a.b"),
+        ("redshift", "select case when is_valid_json(payload) then json_parse(payload).a.b end x from raw", "a.b"),
+        ("bigquery", "select safe.parse_json(payload).a.b as x from raw", "a.b"),
+        ("spark", "select x from raw lateral view json_tuple(get_json_object(payload, '$.a'), 'b') t as x", "a.b"),
         ("trino", "select json_value(payload, 'lax $.a.b') as x from raw", "a.b"),
         ("athena", "select json_extract_scalar(json_parse(payload), '$.a.b') as x from raw", "a.b"),
     ],

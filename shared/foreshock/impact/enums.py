@@ -14,6 +14,7 @@ from foreshock.impact.locate import Remark
 from foreshock.impact.outcome import Finding, Outcome
 from foreshock.impact.propagation import Propagation, Settings
 from foreshock.impact.shifts import Shift
+from foreshock.impact.world import World
 from foreshock.models import Verdict
 from foreshock.sql.binding import ROWS, origin
 from foreshock.sql.traces import Trace
@@ -48,14 +49,18 @@ def add_value_findings(
     start = [Trace(origin(node_id, column), value=value, spelled=value) for value in (*added, *removed)]
     if not start:
         return
-    world = outcome.before
+    world = _world_of(outcome)
     judge = _Judge(Explainer(world.estate), tuple(path), set(added), {each.lower() for each in known})
     outcome.origins += [] if node_id in outcome.origins else [node_id]
     for arrival in follow(world, start, tuple(path)):
-        if arrival.passage.node.id in outcome.after.estate.nodes:
-            _record(outcome, arrival, list(judge.points(arrival)))
+        _record(outcome, arrival, list(judge.points(arrival)))
     order = {each: place for place, each in enumerate(outcome.after.estate.downstream(outcome.findings))}
     outcome.findings = dict(sorted(outcome.findings.items(), key=lambda each: order[each[0]]))
+
+
+def _world_of(outcome: Outcome) -> World:
+    """A pull request may teach its readers the value as well. Without one, the bindings are in the cache."""
+    return outcome.before if outcome.after.estate is outcome.before.estate else outcome.after
 
 
 class _Judge:
@@ -137,14 +142,14 @@ def _record(outcome: Outcome, arrival: Arrival, points: list[_Point]) -> None:
         _merge(outcome, node.id, Finding(verdict, arrival.via, causes, [point.remark for point in own], columns))
     drifted = {each.column.lower() for each in points if each.verdict is Verdict.DRIFTS and each.column is not None}
     if drifted and not (node.is_test or node.is_job):
-        world = outcome.before
+        world = _world_of(outcome)
         below = Propagation(world, world.estate, Settings()).run({node.id: Shift(arrival.via, causes, drifted=drifted)})
         for node_id, finding in below.findings.items():
-            if node_id in outcome.after.estate.nodes:
-                _merge(outcome, node_id, finding)
+            _merge(outcome, node_id, finding)
         for node_id, shift in below.shifts.items():
             had = outcome.shifts.get(node_id, shift)
-            outcome.shifts.record(node_id, replace(had, drifted=had.drifted | shift.drifted))
+            paths = {name: each for name, each in had.paths.items() if name not in shift.drifted}
+            outcome.shifts.record(node_id, replace(had, drifted=had.drifted | shift.drifted, paths=paths))
 
 
 def _merge(outcome: Outcome, node_id: str, new: Finding) -> None:

@@ -19,6 +19,7 @@ from foreshock.sql.binding import Origin, origin
 from foreshock.sql.dialects import Rules
 from foreshock.sql.traces import State, Trace
 
+_FOLDS: dict[str, Callable[[str], str]] = {"same": str, "lower": str.lower, "upper": str.upper}
 _Holding = tuple[int, str]
 """The expression with this digest holds this enum value."""
 _Truth = dict[_Holding, bool]
@@ -190,7 +191,7 @@ class _FollowingTerms(Terms):
             case "same" | "lower" | "upper":
                 if len(holders := [part for part in parts if self._held(part)]) == 1:
                     self._wrapped[value.digest] = holders[0].digest
-                fold = {"same": str, "lower": str.lower, "upper": str.upper}[sense.kind]
+                fold = _FOLDS[sense.kind]
                 return self._binder.changed(value, lambda trace: trace._replace(spelled=fold(trace.spelled)))
             case "shallow":
                 return names.spent(value, "shallow")

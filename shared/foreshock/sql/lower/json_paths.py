@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -63,6 +64,34 @@ def extraction(node: exp.Expr, rules: Rules) -> Extraction | None:
         if not is_whole:
             return Extraction(document, tuple(keys), [each for each in steps if type(each) is not exp.JSONPath])
     return Extraction(document, tuple(keys), None)
+
+
+def several_paths(node: exp.Expr, rules: Rules) -> list[tuple[ir.Key, ...]]:
+    """Those of DuckDB's `json_extract(payload, ['$.a', '$.b'])`, or of PostgreSQL's `payload @> '{"a": 1}'`."""
+    given = arguments(node)
+    if len(given) != 2:
+        return []
+    other = given[1].this if isinstance(given[1], exp.Cast) else given[1]
+    if rules.parser == "duckdb" and type(other) is exp.Array and _EXTRACTORS.fullmatch(function_name(node)):
+        found = [_keys(each, False, False, False) for each in other.expressions]
+        return [tuple(keys) for keys, _ in found] if all(is_whole for _, is_whole in found) else []
+    if node.key in ("arraycontainsall", "jsonbcontains") and other.is_string:
+        try:
+            return list(_leaves(json.loads(other.name), ()))
+        except ValueError:
+            return []
+    return []
+
+
+def _leaves(document: object, path: tuple[ir.Key, ...]) -> Iterator[tuple[ir.Key, ...]]:
+    if isinstance(document, dict) and document:
+        for key, inner in document.items():
+            yield from _leaves(inner, (*path, (key, False)))
+    elif isinstance(document, list) and document:
+        for inner in document:
+            yield from _leaves(inner, path)
+    else:
+        yield path
 
 
 def _keys(step: exp.Expr, is_key: bool, any_case: bool, is_list: bool) -> tuple[Sequence[ir.Key], bool]:

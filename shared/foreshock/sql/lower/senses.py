@@ -11,7 +11,7 @@ from sqlglot import exp
 from foreshock.sql import ir
 from foreshock.sql.lower import roles
 from foreshock.sql.lower.functions import Functions
-from foreshock.sql.lower.json_paths import arguments, as_arrow, extraction, function_name, written_path
+from foreshock.sql.lower.json_paths import arguments, as_arrow, extraction, function_name, several_paths, written_path
 from foreshock.sql.lower.sources import Sources
 from foreshock.sql.lower.syntax import checksum, offset
 from foreshock.sql.lower.terms import Terms, like_pattern
@@ -22,7 +22,12 @@ _KEEPS = re.compile(
     r"|tovariant|toarray|toobject|as(varchar|array|object)|tovarchar|tochar|(lax)?string|[lr]?trim|btrim|collate"
     r"|jsonb?stripnulls|stripnullvalue|jsonunquote|jsoncast"
 )
-_SHALLOW = re.compile(r"count|jsonb?(arraylength|typeof|type|valid)|typeof|arraysize|arraylength|cardinality")
+_SHALLOW = re.compile(
+    r"count|jsonb?(arraylength|typeof|type|valid)|typeof|arraysize|arraylength|cardinality"
+    r"|isvalidjson(array)?|checkjson|canjsonparse|is(array|object|nullvalue)"
+)
+_SHAPE_OF_JSON = re.compile(r"\^(\\+s|[\\*?()|])*[\[{](\\+s|\W)*")
+"""A regular expression that asks only whether a text is in brackets."""
 _OPAQUE = re.compile(r"json|variant|object|arraycontain")
 _OF_EACH = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")
 _PLACES = ("seq", "index", "ordinality", "pos", "type")
@@ -61,6 +66,14 @@ class SensedTerms(Terms):
         if type(node) is exp.Lambda:
             arrow = as_arrow(node) if self._rules.json_arrows else None
             return self.term(arrow) if arrow else None
+        if type(node) is exp.SafeFunc:
+            return self.term(node.this)
+        if type(node) is exp.Dot and node.this.name.lower() == "safe" and isinstance(node.expression, exp.Func):
+            return self.term(node.expression)
+        if paths := several_paths(node, self._rules):
+            document = self.term(arguments(node)[0])
+            each_path = [_sensed("path", [document], offset(node), keys=keys) for keys in paths]
+            return ir.Call(checksum(node.key), tuple(each_path))
         if found := extraction(node, self._rules):
             self._kind = "rows" if function_name(node) == "jsonbpathquery" else self._kind
             parts = map(self.term, (found.document, *(found.computed or ())))
@@ -125,7 +138,11 @@ class SensedTerms(Terms):
             return _sensed("same", [self.term(given[0])])
         if _KEEPS.fullmatch(name) and type(given[0]) is not exp.Struct and not (type(node) is exp.Trim and given[1:]):
             return _sensed("same", [self.term(given[0])])
-        if _SHALLOW.fullmatch(name) and len(given) == 1:
+        if name in ("jsonkeys", "objectkeys") and len(given) == 1:
+            members = _sensed("path", [self.term(given[0])], offset(node), keys=((ir.ANY_KEY, False),))
+            return _sensed("shallow", [members])
+        is_guard = type(node) is exp.RegexpLike and given[1].is_string and _SHAPE_OF_JSON.fullmatch(given[1].name)
+        if is_guard or (_SHALLOW.fullmatch(name) and len(given) == 1):
             outer = self._enter(node)
             inner = self.term(given[0])
             self._within, self._variables = outer
@@ -194,6 +211,9 @@ class _SensedFunctions(Functions):
         elif re.fullmatch("jsonb?torecord(set)?", name):
             document = self._terms.term(given[0])
             pieces = [_sensed("field", [document], offset(function), keys=((each, False),)) for each in names]
+        elif name == "jsontuple" and len(given) == len(names) + 1 and all(key.is_string for key in given[1:]):
+            document = self._terms.term(given[0])
+            pieces = [_sensed("field", [document], offset(key), keys=((key.name, False),)) for key in given[1:]]
         elif name == "jsonbpathquery":
             pieces = [_sensed("same", [self._terms.term(function)])] * len(names)
         else:
