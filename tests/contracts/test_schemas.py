@@ -102,3 +102,11 @@ def test_swagger_is_read(tmp_path):
     put = {"parameters": [{"in": "body", "schema": ref("In", "definitions")}], "responses": {"200": {"schema": TEXT}}}
     api = {"swagger": "2.0", "paths": {"/a": {"put": put}}, "definitions": {"In": {"properties": {"a": TEXT}}}}
     assert [(each.name, each.is_input) for each in read(tmp_path, api).records] == [("In", True), ("put_a", False)]
+
+
+def test_a_specification_may_be_split_anywhere(tmp_path):
+    (tmp_path / "get.json").write_text(json.dumps({"responses": {"200": body({"$ref": "all.yml#/Order"})}}))
+    (tmp_path / "all.yml").write_text("Order: {properties: {id: {type: string}}}")
+    api = {"openapi": "3.0.3", "paths": {"/a": {"get": {"$ref": "get.json"}}}}
+    (record,) = read(tmp_path, api | {"components": {"schemas": {"$ref": "all.yml"}}}).records
+    assert (record.name, record.places, record.file) == ("Order", ("GET /a 200",), "all.yml")

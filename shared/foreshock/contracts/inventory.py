@@ -101,6 +101,8 @@ class Record:
     """Names that it is known to have had and that no longer work, as after `RENAME TO`."""
     is_table: bool = False
     """Readers find it by its name, so another name is a change."""
+    is_part: bool = False
+    """An operation uses it, so the bodies that hold it tell of its coming and going."""
     is_input: bool = False
     """It is only ever sent to the service, so no reader of the data depends on it."""
     description: str = ""

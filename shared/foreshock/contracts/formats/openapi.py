@@ -26,9 +26,11 @@ def _read(source: Source) -> Inventory:
     standard = _standard(top)
     if not any(key in top.value for key in ("paths", "webhooks", "components", "definitions")):
         raise top.fault(None, "it has no `paths`, `webhooks` or `components`. Was it cut short?")
-    components = top.mapping("definitions") if "swagger" in top.value else top.mapping("components").mapping("schemas")
-    bodies = list(Operations(top, references, needs_responses=standard.endswith(".0")).bodies())
-    records = _Records(references, components).of(bodies)
+    components = references.section(top, "definitions" if "swagger" in top.value else "components")
+    if "swagger" not in top.value:
+        components = references.section(components, "schemas")
+    operations = Operations(top, references, needs_responses=standard.endswith(".0"))
+    records = _Records(references, components).of(list(operations.bodies()), operations.parameters)
     notes = [*references.notes, *([] if records else ["It has no schemas, and no operation has a body."])]
     version = str(top.mapping("info").value.get("version") or "")
     return Inventory(source.name, standard, records, version, notes=notes, files=references.files)
@@ -50,12 +52,16 @@ class _Records:
         self._records: dict[str, Record] = {}
         self._by_shape: dict[int, Record] = {}
 
-    def of(self, bodies: list[Body]) -> list[Record]:
+    def of(self, bodies: list[Body], parameters: list[Part]) -> list[Record]:
+        for schema in parameters:
+            self._sent.of(schema)
         shapes = [(self._sent if body.is_input else self._read).of(body.schema) for body in bodies]
         schemas = {name: self._components.schema(name, name) for name in self._components.value}
         inputs = {name for name, schema in schemas.items() if self._is_only_sent(schema)}
+        used = self._read.combiner.walked | self._sent.combiner.walked
         for name, schema in schemas.items():
             record = (self._sent if name in inputs else self._read).record(name, schema, self._components, name)
+            record.is_part = id(schema.value) in used
             self._records[name] = record
             views = [record.shape, *([self._sent.of(schema)] if id(schema.value) in self._sent.combiner.walked else [])]
             for shape in views:
@@ -87,7 +93,10 @@ class _Records:
         return self._by_shape.get(id(shape))
 
     def _inline(self, body: Body, shape: Shape) -> Record:
-        names = (body.name if number == 1 else f"{body.name}_{number}" for number in count(1))
+        """One that is defined in another file may go by that name, as a component does."""
+        is_free = shape.name and shape.name not in self._records and shape.name != "schema"
+        wanted = shape.name.replace(".", "_") if is_free else body.name
+        names = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
         name = next(name for name in names if name not in self._records)
         record = (self._sent if body.is_input else self._read).record(name, body.schema, body.holder, "schema")
         self._records[name] = self._by_shape[id(shape)] = record

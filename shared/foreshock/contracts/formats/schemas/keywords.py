@@ -41,7 +41,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
         ("enum x-extensible-enum prefixItems", _is(list), "a list"),
         ("required", _is_names, "a list of the properties' names"),
         ("items", _is(dict, bool, list), _SCHEMA),
-        ("additionalProperties unevaluatedProperties additionalItems", _is(dict, bool), _SCHEMA),
+        ("additionalProperties unevaluatedProperties additionalItems unevaluatedItems", _is(dict, bool), _SCHEMA),
         ("not if then else contains propertyNames", _is(dict, bool), _SCHEMA),
         ("minimum maximum multipleOf", is_number, "a number"),
         ("exclusiveMinimum exclusiveMaximum", lambda value: isinstance(value, bool) or is_number(value), "a number"),

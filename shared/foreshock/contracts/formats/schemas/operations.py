@@ -31,27 +31,30 @@ class _Operation(NamedTuple):
 class Operations:
     def __init__(self, top: Part, references: References, needs_responses: bool) -> None:
         self._top, self._references, self._needs_responses = top, references, needs_responses
+        self._section = references.section
         self._callbacks: set[int] = set()
+        self.parameters: list[Part] = []
+        """The schemas of the parameters that `bodies` has passed."""
 
     def bodies(self) -> Iterator[Body]:
-        paths = self._top.mapping("paths")
+        paths = self._section(self._top, "paths")
         for path in _entries(paths):
             if not path.startswith("/"):
                 raise paths.fault(path, f"the path `{path}` must start with `/`")
             yield from self._path(paths, path, re.sub(r"\{[^{}]*\}", "{}", path), is_outgoing=False)
-        for hooks in map(self._top.mapping, ("webhooks", "x-webhooks")):
+        for hooks in (self._section(self._top, key) for key in ("webhooks", "x-webhooks")):
             for name in sorted(hooks.value):
                 yield from self._path(hooks, name, f"webhook {name}", is_outgoing=True)
 
     def _path(self, holder: Part, key: str, address: str, is_outgoing: bool) -> Iterator[Body]:
         own = holder.mapping(key)
-        item = self._followed(own)
+        item = self._section(holder, key)
         for stray in _entries(item):
             if stray.lower() not in _METHODS and stray not in _PATH_KEYS:
                 raise item.fault(stray, f"`{stray}` is not an HTTP method. Check the indentation")
         methods = {name: each for each in (item, own) for name in each.value if name.lower() in _METHODS}
         for method, each in sorted(methods.items()):
-            part = each.mapping(method)
+            part = self._section(each, method)
             if self._needs_responses and "responses" not in part.value:
                 if self._ends_the_file(part):
                     raise each.fault(method, f"`{method} {key}` has no `responses`. Was the file cut short?")
@@ -68,11 +71,11 @@ class Operations:
 
     def _operation(self, operation: _Operation, item: Part) -> Iterator[Body]:
         part, place, name, is_outgoing = operation
-        responses = part.mapping("responses")
+        responses = self._section(part, "responses")
         statuses = _entries(responses)
         main = next((status for status in statuses if status.startswith("2")), None)
         for status in statuses:
-            response = self._followed(responses.mapping(status))
+            response = self._section(responses, status)
             suffix = "" if status == main and not is_outgoing else f"_{status}"
             yield from _bodies(response, f"{place} {status.replace('x', 'X')}", name + suffix, is_input=is_outgoing)
         request = self._request(part, item)
@@ -82,7 +85,7 @@ class Operations:
             yield from _bodies(request, f"{place} request", f"{name}_request", is_input=True)
         callbacks = part.mapping("callbacks")
         for event in sorted(callbacks.value):
-            yield from self._callback(self._followed(callbacks.mapping(event)), event, operation)
+            yield from self._callback(self._section(callbacks, event), event, operation)
 
     def _callback(self, callback: Part, event: str, operation: _Operation) -> Iterator[Body]:
         if operation.is_outgoing and id(callback.value) in self._callbacks:  # A callback may name itself.
@@ -95,17 +98,17 @@ class Operations:
 
     def _request(self, operation: Part, item: Part) -> Part:
         """In Swagger 2.0 it is one of the parameters."""
-        for holder in (operation, item) if "swagger" in self._top.value else ():
-            if not isinstance(listed := holder.value.get("parameters", []), list):
+        request = self._section(operation, "requestBody")
+        for holder in (item, operation):
+            if not isinstance(listed := holder.value.get("parameters") or [], list):
                 raise holder.wrong("parameters", "a list")
             for index in range(len(listed)):
-                if (parameter := self._followed(Part(listed, holder.source).mapping(index))).value.get("in") == "body":
-                    return parameter
-        return self._followed(operation.mapping("requestBody"))
-
-    def _followed(self, part: Part) -> Part:
-        target = self._references.followed(part)
-        return Part({}, part.source) if isinstance(target, str) else target
+                parameter = self._section(Part(listed, holder.source), index)
+                if parameter.value.get("in") == "body":
+                    request = parameter
+                else:
+                    self.parameters += [body.schema for body in _bodies(parameter, "", "", is_input=True)]
+        return request
 
 
 def _entries(part: Part) -> list[str]:

@@ -80,8 +80,7 @@ class References:
             self._found[known] = self._find(part, key, base, resource)
         return self._found[known]
 
-    def followed(self, part: Part) -> Part | str:
-        """For what is no schema, such as a response."""
+    def _followed(self, part: Part) -> Part | str:
         passed = set()
         while "$ref" in part.value:
             if id(part.value) in passed:
@@ -93,6 +92,11 @@ class References:
                 raise part.fault("$ref", f"the reference `{part.value['$ref']}` does not lead to a mapping")
             part = target
         return part
+
+    def section(self, holder: Part, key: str | int) -> Part:
+        """Specifications that are split into files put a `$ref` wherever a mapping belongs. A remote one is empty."""
+        target = self._followed(holder.mapping(key))
+        return Part({}, holder.source) if isinstance(target, str) else target
 
     def _find(self, part: Part, key: str, base: str, resource: Part) -> Part | str:
         ref = part.value[key]

@@ -148,5 +148,8 @@ def _set_sizes(shape: Shape, said: Said, type_: str) -> None:
         shape.limits[least] = str(size)
     if type_ == "string" and "pattern" in said:
         shape.limits["pattern"] = _all_of(said["pattern"])
+    for key, strictest in (("minContains", max), ("maxContains", min)):
+        if key in said:
+            shape.limits[key] = str(int(strictest(said[key])))
     if type_ == "array" and True in said.get("uniqueItems", ()):
         shape.limits["uniqueItems"] = "true"

@@ -90,8 +90,8 @@ class Shapes:
 
     def _fill_object(self, shape: Shape, parts: list[Part]) -> None:
         required = {str(name) for part in parts for name in part.value.get("required", ())}
-        declared = _properties(parts)
-        conditional = _properties(self.combiner.parts(branch for part in parts for branch in _branches(part)))
+        declared = self._properties(parts)
+        conditional = self._properties(self.combiner.parts(branch for part in parts for branch in _branches(part)))
         for name, holders in (conditional | declared).items():
             schemas = [holder.schema(name) for holder in holders]
             if field := self._field(name, schemas, holders[-1], name, is_either=name not in declared):
@@ -104,14 +104,27 @@ class Shapes:
             shape.item = self._shape(values[0]) if len(values) == 1 else self._either(values)
             if not declared and not conditional:
                 shape.kind, shape.spelled, shape.key = "map", "", Shape("string")
-        if keys := sorted(pattern for each in patterns for pattern in each.value):
+        if shape.kind == "map" and (keys := sorted(pattern for each in patterns for pattern in each.value)):
             shape.limits["patternProperties"] = " or ".join(keys)
+
+    def _properties(self, parts: list[Part]) -> dict[str, list[Part]]:
+        """For each name, the `properties` that declare it."""
+        holders: dict[str, list[Part]] = {}
+        for part in parts:
+            properties = part.mapping("properties")
+            if isinstance(properties.value.get("$ref"), str):  # Otherwise it is a property of that name.
+                properties = self._references.section(part, "properties")
+            for name in properties.value:
+                holders.setdefault(name, []).append(properties)
+        return holders
 
     def _fill_array(self, shape: Shape, parts: list[Part]) -> None:
         """A tuple is an array of one object, whose fields are the positions."""
         listed = ((part, key) for part in parts for key in ("prefixItems", "items"))
         tuples = [(part, key) for part, key in listed if isinstance(part.value.get(key), list)]
-        rest = self.combiner.parts(_under(parts, "items") or _under(parts, "additionalItems"))
+        rest = self.combiner.parts(
+            _under(parts, "items") or _under(parts, "additionalItems") or _under(parts, "unevaluatedItems")
+        )
         shape.spelled, shape.item = "", self._shape(rest)
         if tuples:
             shape.item = Shape("object", "tuple", item=shape.item if _identity(rest) else None)
@@ -188,16 +201,6 @@ def _said(parts: list[Part]) -> Said:
 
 def _under(parts: list[Part], key: str) -> list[Part]:
     return [part.schema(key) for part in parts if isinstance(part.value.get(key), dict)]
-
-
-def _properties(parts: list[Part]) -> dict[str, list[Part]]:
-    """For each name, the `properties` that declare it."""
-    holders: dict[str, list[Part]] = {}
-    for part in parts:
-        properties = part.mapping("properties")
-        for name in properties.value:
-            holders.setdefault(name, []).append(properties)
-    return holders
 
 
 def _branches(part: Part) -> list[Part]:
