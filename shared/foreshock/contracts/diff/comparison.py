@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from foreshock.contracts.changes import FieldChange
-from foreshock.contracts.diff.fields import addition, compare_notes, nullability_change
+from foreshock.contracts.diff.fields import addition, compare_notes, nullability_change, removal
 from foreshock.contracts.diff.graph import Pair, PairGraph
 from foreshock.contracts.diff.paths import MOST_REPEATS, Paths, around
 from foreshock.contracts.diff.records import Couple, Records
@@ -77,7 +77,9 @@ class _Comparison:
             guess = ": the rename is a guess" * couple.is_guess
             kind = "aliased" if old.name in new.aliases else "renamed"
             yield Finding(kind, f"was renamed to `{new.name}`{guess}", to=(new.name,), is_guess=couple.is_guess)
-        if old.places and (change := nullability_change(old.shape, new.shape)):
+        if (old.places or not old.name or not couple.pair.parents) and (
+            change := nullability_change(old.shape, new.shape)
+        ):
             yield Finding("nullable_changed", change)
         for body in self._records.bodies(couple):
             yield from around(body, couple.pair)
@@ -87,8 +89,8 @@ class _Comparison:
     def _removal(self, record: Record, is_read: bool) -> Iterator[FieldChange]:
         """A record without a name has only its fields to tell by."""
         fields = [] if record.name else fields_in(record.shape)
-        findings = [Finding("removed", "was removed", (field.name,), field=field) for field in fields]
-        for finding in findings or [Finding("removed", "was removed")]:
+        findings = [removal((field.name,), field) for field in fields]
+        for finding in findings or [removal()]:
             yield self._change(finding, record, None, is_read)
 
     def _addition(self, record: Record) -> Iterator[FieldChange]:

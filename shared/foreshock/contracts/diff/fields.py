@@ -22,13 +22,17 @@ def match_fields(old: Shape, new: Shape) -> tuple[list[Match], list[Finding]]:
     guesses = take_guesses(_outermost(removed), _outermost(added), old, new)
     for guess in guesses:
         del removed[guess.path], added[guess.to]
-    findings = [Finding("removed", "was removed", path, field=field) for path, field in removed.items()]
+    findings = [removal(path, field) for path, field in removed.items()]
     findings += [addition(path, field) for path, field in added.items()]
     return matches + moves + guesses, findings
 
 
 def _outermost(fields: dict[Path, Field]) -> dict[str, Field]:
     return {path[0]: field for path, field in fields.items() if len(path) == 1}
+
+
+def removal(path: Path = (), field: Field | None = None) -> Finding:
+    return Finding("removed", "was removed", path, field=field)
 
 
 def addition(path: Path, field: Field) -> Finding:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -12,6 +13,7 @@ from foreshock.contracts.shapes import fields_in
 
 _DEEPEST = 3
 _MOST_NESTED = 1_000
+_EVERYONES = re.compile("u?u?id|name|type|kind|status|state|title|description|code|ur[il]|(created|updated)(at)?")
 
 
 def find_moves(gone: dict[str, Field], come: dict[str, Field], kept: list[Match]) -> list[Match]:
@@ -36,7 +38,14 @@ def find_moves(gone: dict[str, Field], come: dict[str, Field], kept: list[Match]
                 moves.append(Match(old, new, "move", path, to))
                 sources.add(path)
                 targets.add(to)
-    return moves
+    return [] if len(moves) == 1 and _is_chance(moves[0]) else moves
+
+
+def _is_chance(move: Match) -> bool:
+    """A lost `id` and a new `coupon.id` are two things, unless more speaks for a move."""
+    is_described = bool(move.old.description) and move.old.description == move.new.description
+    names = {"".join(words(each.name)) for each in (move.old, move.new)}
+    return not is_described and all(map(_EVERYONES.fullmatch, names))
 
 
 def _is_nesting(path: Path, to: Path) -> bool:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from foreshock.contracts.diff.fields import addition, removal
 from foreshock.contracts.diff.graph import Edge, Pair
 from foreshock.contracts.diff.rules import Finding
 from foreshock.contracts.inventory import Field
@@ -78,8 +79,16 @@ def _without_echoes(findings: list[Finding]) -> list[Finding]:
     """An object that lasts sees a field that moved out of it as removed, and one that moved in as added."""
     moves = [each for each in findings if each.kind == "reshaped" and each.to]
     left, arrived = {move.path for move in moves}, {move.to for move in moves}
-    return [
-        each._replace(to=()) if each.kind == "added" else each
-        for each in findings
-        if not (each.kind == "removed" and each.path in left) and not (each.kind == "added" and each.to in arrived)
-    ]
+    kept = []
+    for finding in findings:
+        is_spoiled = finding.is_guess and (finding.path in left or finding.to in arrived)
+        for each in _unguessed(finding) if is_spoiled else [finding]:
+            if not (each.kind == "removed" and each.path in left) and not (each.kind == "added" and each.to in arrived):
+                kept.append(each._replace(to=()) if each.kind == "added" else each)
+    return kept
+
+
+def _unguessed(guess: Finding) -> Iterator[Finding]:
+    yield removal(guess.path, guess.field)
+    if guess.field:
+        yield addition((*guess.path[:-1], guess.to[-1]), guess.field)._replace(to=guess.to)

@@ -31,6 +31,7 @@ class Records:
         self._at = {_address(place): record for record in new.records for place in record.places}
         self.couples: list[Couple] = []
         self._pair_by_place_and_name()
+        self._pair_leftovers(lambda record: record.aliases[:1])
         self._pair_leftovers(lambda record: [record.name.rpartition(".")[2].casefold()])
         self._pair_by_use()
         self._pair_leftovers(_contents, is_guess=True)

@@ -21,9 +21,14 @@ def incompatible(old: Shape, new: Shape) -> Finding:
 
 
 def compare_values(old: Shape, new: Shape, same_format: bool) -> list[Finding]:
+    if old.is_unstated != new.is_unstated:
+        note = "no longer states its type" if new.is_unstated else f"now states its type, `{type_name(new)}`"
+        return [Finding("description_changed", note), *_enum(old, new)]
     if old.remote != new.remote:
         return [incompatible(old, new)]
     if old.kind != new.kind:
+        if same_format and old.meaning.get("encoding") != new.meaning.get("encoding"):
+            return [incompatible(old, new)]
         if new.kind == "any" or old.kind == "null":
             return [Finding("type_widened", f"widened {_from_to(old, new)}")]
         if old.kind == "any" or new.kind == "null":
@@ -134,7 +139,12 @@ def _enum(old: Shape, new: Shape) -> Iterator[Finding]:
     if old.values is None or new.values is None:
         return
     before, after = old.values, new.values
-    yield from enum_changes([each for each in before if each not in after], [v for v in after if v not in before])
+    gone, come = [each for each in before if each not in after], [each for each in after if each not in before]
+    heirs = {after[each]: each for each in come if after[each] is not None}
+    renames = ", ".join(f"`{each}` is now `{heirs[before[each]]}`" for each in gone if before[each] in heirs)
+    for finding in enum_changes(gone, come):
+        is_told = renames and finding.kind == "enum_value_removed"
+        yield finding._replace(message=f"{finding.message}: by its number, {renames}") if is_told else finding
     moved = [name for name, number in before.items() if number is not None and after.get(name) not in (None, number)]
     if moved:
         yield Finding("number_changed", f"has another number for {quoted(moved)}", values=tuple(moved))
