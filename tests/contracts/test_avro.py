@@ -55,6 +55,7 @@ def test_a_schema_is_one_unnamed_record(tmp_path):
         ("list.json", [REFERRING, ADDRESS]),
         ("saved.yml", yaml.safe_dump(WHOLE)),
         ("shop.avpr", {"protocol": "Shop", "types": [ADDRESS, REFERRING], "messages": {}}),
+        ("commented.avsc", f"/* A licence,\n on two lines. */\n{json.dumps(WHOLE)} // The end."),
         ("data.avro", None),
     ],
 )
@@ -116,3 +117,14 @@ def test_changes(tmp_path, old, new, expected):
 def test_damaged_files(tmp_path, schema, said):
     with pytest.raises(ContractError, match=f"a.avsc{said}"):
         read(tmp_path, "a.avsc", schema)
+
+
+def test_a_bare_type_that_becomes_nullable(tmp_path):
+    [change] = compare(read(tmp_path, "old.avsc", ["int"]), read(tmp_path, "new.avsc", ["int", "null"]))
+    assert change.kind == "nullable_changed"
+
+
+def test_a_lost_definition_is_not_taken_from_the_other_version(tmp_path):
+    read(tmp_path, "old.avsc", WHOLE)
+    with pytest.raises(ContractError, match="`Address` is not an Avro type"):
+        read(tmp_path, "new.avsc", REFERRING)

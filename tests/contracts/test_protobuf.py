@@ -133,6 +133,7 @@ def test_damaged_files(tmp_path, name, text, said):
         read(tmp_path, {name: text})
 
 
+ANY = 'import "google/protobuf/any.proto";'
 CHANGES = {
     "Renamed": ("string a = 1;", "string b = 1;", {("renamed", "high")}),
     "Renumbered": ("string a = 1;", "string a = 2;", {("number_changed", "high")}),
@@ -142,6 +143,8 @@ CHANGES = {
     "Widened": ("int32 a = 1;", "int64 a = 1;", {("type_widened", "medium")}),
     "Narrowed": ("int64 a = 1;", "int32 a = 1;", {("type_narrowed", "high")}),
     "Zigzag": ("int32 a = 1;", "sint32 a = 1;", {("meaning_changed", "high")}),
+    "Float": ("float a = 1;", "double a = 1;", {("type_widened", "medium"), ("meaning_changed", "high")}),
+    "Anything": ("bytes a = 1;", "google.protobuf.Any a = 1;", {("type_changed", "high")}),
     "Presence": ("int32 a = 1;", "optional int32 a = 1;", {("nullable_changed", "high")}),
     "Packed": ("repeated int32 a = 1;", "repeated int32 a = 1 [packed = false];", set()),
     "Value": ("enum E { X = 0; } E a = 1;", "enum E { X = 0; Y = 1; } E a = 1;", {("enum_value_added", "medium")}),
@@ -156,7 +159,10 @@ CHANGES = {
 
 def test_changes(tmp_path):
     old, new = (
-        read(tmp_path, {f"{side}.proto": PROTO3 + "".join(f"message {n} {{{c[side]}}}" for n, c in CHANGES.items())})
+        read(
+            tmp_path,
+            {f"{side}.proto": PROTO3 + ANY + "".join(f"message {n} {{{c[side]}}}" for n, c in CHANGES.items())},
+        )
         for side in (0, 1)
     )
     found = {name: set() for name in CHANGES}
