@@ -6,6 +6,8 @@ from foreshock.estate import Node
 from foreshock.estate.facts import AcceptedValues
 from foreshock.impact.enums import add_value_findings
 from foreshock.impact.propagation import Propagation, Settings
+from foreshock.project.loading import Project
+from support.demo import built_demo
 from support.estates import estate, model, source, verdicts, world
 
 RAW = source("raw", "n int, status text, other text, payload json")
@@ -133,3 +135,12 @@ def test_a_removed_value_points_at_its_literals():
     (evidence,) = outcome.affected("hit").evidence
     assert (evidence.line, evidence.code[slice(*evidence.span)]) == (2, "OLD")
     assert "still accepts `old`" in outcome.aside_notes()[0]
+
+
+def test_dbts_own_test_is_read_from_the_manifest(tmp_path_factory):
+    today, _ = Project(built_demo(tmp_path_factory).root).current()
+    outcome = Propagation(today, today.estate, Settings()).run({})
+    add_value_findings(outcome, today.estate.find("shop.orders").id, "status", added=["ON_HOLD", "PLACED"])
+    (test,) = outcome.report().affected_nodes
+    assert (str(test.verdict), test.evidence[0].code.strip()) == ("breaks", "- accepted_values:")
+    assert "does not accept `on_hold`, and" in test.evidence[0].message

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict
+from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict, short_name
 from foreshock.report.folding import counted, fold, in_a_line, more
 from foreshock.report.frame import frame, place
 from foreshock.report.plan import plan_paragraphs
@@ -92,7 +92,7 @@ class _Text:
         yield from self._more(hidden, " " * (margin + 1))
         remarks = [("owner", node.owner_team)] if node.owner_team else []
         if len(node.via) > 1:
-            remarks.append(("via", " > ".join(self._names.get(step, step) for step in node.via)))
+            remarks.append(("via", " > ".join(self._names.get(step) or short_name(step) for step in node.via)))
         remarks += dict.fromkeys(("help", evidence.help) for evidence in shown if evidence.help)
         for label, text in remarks:
             yield f"{' ' * margin} {paint('=', GUTTER)} {paint(f'{label}:', BOLD)} {paint(text)}"
