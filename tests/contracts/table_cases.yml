@@ -64,7 +64,7 @@
     alter table d.s.t drop column c, e; alter table d.s.t modify column b set not null;
   changes: [t.b required_changed, t.c removed, t.e removed]
 - {name: cut short, file: s.sql, old: "create table a (x int);\ncreate table b (\n x int,", error: [2, never closed]}
-- {name: cut in a word, file: s.sql, old: "create table a (x int);\ncreate tab", error: [2, Expected TABLE]}
+- {name: cut in a word, file: s.sql, old: "create table a (x int);\ncreate tab", error: [2, expected TABLE]}
 - {name: no comma, file: s.sql, old: "create table a (\n x int not null\n y int)", error: [3, comma]}
 - {name: no comma after a type, file: s.sql, old: "create table a (\n x int\n y int)", error: [2, comma]}
 - {name: no comma after a default, file: s.sql, old: "create table a (\n x int default 0\n y int)", error: [2, comma]}
@@ -74,6 +74,8 @@
 - {name: unknown table, file: s.sql, old: "create table a (x int);\nalter table b add y int", error: [2, "table `b`"]}
 - {name: unknown column, file: s.sql, old: "create table a (x int);\nalter table a drop y", error: [2, "column `y`"]}
 - {name: a column twice, file: s.sql, old: "create table a (x int,\n X text)", error: [2, already]}
+- {name: misspelt SQL type, file: s.sql, old: "create table a (x int,\n y varchr(2))", error: [2, "`varchar`"]}
+- {name: only a view, file: s.sql, old: create view v as select 1, error: [1, no CREATE TABLE]}
 - {name: no table, file: s.sql, old: select 1, error: [1, no CREATE TABLE]}
 
 - name: fields as a list or a mapping
@@ -113,6 +115,7 @@
       - {name: items, data_type: array}
       - {name: items.sku, data_type: string}
       - {name: later}
+      - {name: id, data_type: int4}
     sources: [{name: raw, tables: [{name: t, columns: [{name: a}, {name: b}]}]}]
   new: |
     models:

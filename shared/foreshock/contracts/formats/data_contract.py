@@ -13,12 +13,13 @@ from foreshock.estate.facts import Deprecation
 
 _NOTICE_DAYS = 30
 _NOTICE = "removal_notice_minimum_days"
-_TOP_KEYS = ("version", "fields", "deprecation_policy", "owner", "description")
+_TOP_KEYS = ("version", "fields", "deprecation_policy")
 _FIELD_KEYS = (
     "name", "type", "required", "nullable", "description", "fields", "items", "enum", "values", "allowed_values",
     "unit", "format", "timezone", "time_zone", "pattern", "default", "minimum", "maximum", "max_length", "precision",
     "scale", "stability", "status", "added_in", "deprecated", "deprecated_in", "deprecated_on", "removal_target",
-    "removal_date", "removed_in", "replacement", "replaced_by", "renamed_from",
+    "removal_date", "removed_in", "replacement", "replaced_by", "renamed_from", "deprecated_at", "deprecation_date",
+    "data_type",
 )  # fmt: skip
 _WAREHOUSE_TYPES = ("geography", "geometry", "money", "xml", "inet", "vector")
 
@@ -40,7 +41,7 @@ def _release(entry: Entry, key: str) -> tuple[int, ...] | None:
         return None
     found = re.match(r"[vV]?(\d{1,18}(?:[.-]\d{1,18})*)", text)
     if not found:
-        raise entry.error(f"`{key}` must be a version such as 1.2.0, not `{text}`.", key)
+        raise entry.error(f"`{key}` must be a version such as 1.2.0, not `{text}`", key)
     numbers = [int(part) for part in re.split(r"[.-]", found[1])]
     while numbers and not numbers[-1]:
         numbers.pop()
@@ -50,7 +51,7 @@ def _release(entry: Entry, key: str) -> tuple[int, ...] | None:
 class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.top = Entry.top(source, "A data contract")
+        self.top = Entry.top(source, "a data contract")
         self.top.refuse_slips(_TOP_KEYS)
         policy = self.top.child("deprecation_policy")
         policy.refuse_slips((_NOTICE,))
@@ -60,7 +61,7 @@ class _Reader:
     def read(self) -> Inventory:
         top, name = self.top, self.source.name
         if not top.data.get("fields"):
-            raise top.error("A data contract needs `fields`, with a `name` and a `type` for each.", "fields")
+            raise top.error("a data contract needs `fields`, with a `name` and a `type` for each", "fields")
         shape = Shape("object", "object", name=top.text("table", "name"), fields=self._fields(top, ""))
         record = Record("", shape, description=top.text("description"), file=name, line=top.line())
         return Inventory(
@@ -114,15 +115,15 @@ class _Reader:
             return False
         version = _release(self.top, "version")
         if version is None:
-            raise entry.error("`removed_in` needs the contract's own `version` to be compared with.", "removed_in")
+            raise entry.error("`removed_in` needs the contract's own `version` to be compared with", "removed_in")
         return removed_in <= version
 
     def _deprecation(self, entry: Entry, path: str) -> Deprecation | None:
         found = Deprecation(
             column=path,
             replacement=entry.text("replacement", "replaced_by"),
-            deprecated_on=entry.day("deprecated_on"),
-            removal_on=entry.day("removal_date"),
+            deprecated_on=entry.day("deprecated_on", "deprecated_at"),
+            removal_on=entry.day("removal_date", "deprecation_date"),
             notice_days=self.notice_days,
             deprecated_in=entry.text("deprecated_in"),
             removal_target=entry.text("removal_target"),
@@ -131,17 +132,18 @@ class _Reader:
             line=entry.line(),
         )
         marks = (found.deprecated_on, found.removal_on, found.deprecated_in, found.removal_target, found.removed_in)
-        is_marked = entry.flag("deprecated") or entry.text("stability", "status").lower() == "deprecated"
+        is_flagged = entry.text("deprecated").lower() not in ("", "false", "no")  # Or it gives a reason.
+        is_marked = is_flagged or entry.text("stability", "status").lower() == "deprecated"
         return found if is_marked or any(marks) else None
 
     def _shape(self, entry: Entry, path: str, line: int | None) -> Shape:
         values = entry.texts("enum", "values", "allowed_values")
         implied = "object" if entry.key("fields") else "array" if entry.key("items") else "string" if values else ""
-        text = entry.text("type") or implied
+        text = entry.text("type", "data_type") or implied
         if not text:
-            raise ContractError(self.source.name, line, f"`{path}` has no `type`.")
+            raise ContractError(self.source.name, line, f"`{path}` has no `type`")
         if text.lower() == "enum" and not values:
-            raise entry.error(f"`{path}` is an enum, but lists no `values`.", "type")
+            raise entry.error(f"`{path}` is an enum, but lists no `values`", "type")
         shape = self._type("string" if text.lower() == "enum" else text, entry.line("type") or line)
         if shape.kind == "array" and entry.key("items"):
             items = entry.data["items"]
@@ -161,7 +163,7 @@ class _Reader:
         elif shape.kind in ("object", "any"):
             shape.kind, shape.fields = "object", fields
         else:
-            raise entry.error(f"`{path}` has `fields`, so its type cannot be `{shape.spelled}`.", "type")
+            raise entry.error(f"`{path}` has `fields`, so its type cannot be `{shape.spelled}`", "type")
 
     def _type(self, text: str, line: int | None) -> Shape:
         try:
@@ -169,7 +171,7 @@ class _Reader:
         except UnreadableTypeError as error:
             raise ContractError(self.source.name, line, str(error)) from None
         if is_unknown(shape) and not text.lower().startswith(_WAREHOUSE_TYPES):
-            raise ContractError(self.source.name, line, f"Unknown type `{text}`.{suggestion(text, COMMON_NAMES)}")
+            raise ContractError(self.source.name, line, f"unknown type `{text}`.{suggestion(text, COMMON_NAMES)}")
         return shape
 
 

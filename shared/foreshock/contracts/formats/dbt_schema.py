@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -49,7 +50,7 @@ def _apply_test(field: Field, name: str, arguments: Entry) -> None:
         field.required = True
     elif name == "accepted_values" and not isinstance(arguments.data.get("values"), str):  # Text is Jinja.
         if (values := arguments.texts("values")) is None:
-            raise arguments.error(f"The accepted_values test of `{field.name}` has no `values`.")
+            raise arguments.error(f"the accepted_values test of `{field.name}` has no `values`")
         field.shape.values = dict.fromkeys(values)
 
 
@@ -68,14 +69,14 @@ class _Reader:
         self.owners: set[str] = set()
 
     def read(self) -> Inventory:
-        top = Entry.top(self.source, "A dbt schema file")
+        top = Entry.top(self.source, "a dbt schema file")
         top.refuse_slips(_SECTIONS)
         records: dict[str, Record] = {}
         for record in self._records(top):
             if records.setdefault(record.name, record) is not record:
-                raise top.error(f"`{record.name}` is listed twice.")
+                raise top.error(f"`{record.name}` is listed twice")
         if not records:
-            raise top.error("It lists no model, source table, seed or snapshot.")
+            raise top.error("it lists no model, source table, seed or snapshot")
         owner = self.owners.pop() if len(self.owners) == 1 else None
         return Inventory(self.source.name, "dbt schema", [*records.values()], owner=owner or None, notes=self.notes)
 
@@ -86,7 +87,7 @@ class _Reader:
         for source in top.children("sources"):
             source.refuse_slips(("name", "tables"))
             if not source.text("name"):
-                raise source.error("An entry of `sources` has no `name`.")
+                raise source.error("an entry of `sources` has no `name`")
             for name, table in source.named("tables"):
                 yield self._record(f"{source.text('name')}.{name}", table)
 
@@ -94,22 +95,20 @@ class _Reader:
         """The latest goes by the model's own name, since that is what a plain `ref` reads."""
         versions = {version.text("v"): version for version in model.children("versions")}
         if "" in versions or len(versions) < len(model.items("versions")):
-            raise model.error(f"Each version of `{name}` needs a `v` of its own.", "versions")
+            raise model.error(f"each version of `{name}` needs a `v` of its own", "versions")
         latest = model.text("latest_version") or max(versions, key=lambda text: (len(text.partition(".")[0]), text))
         if latest not in versions:
-            raise model.error(f"`{name}` has no version {latest}.", "latest_version")
+            raise model.error(f"`{name}` has no version {latest}", "latest_version")
         yield self._record(name, model, versions[latest])
         yield from (self._record(f"{name}_v{number}", model, version) for number, version in versions.items())
 
     def _record(self, name: str, table: Entry, version: Entry | None = None) -> Record:
         table.refuse_slips(("columns",))
         holders = [table] if version is None else [table, version]
-        columns = {_key(column): entry for column, entry in table.named("columns")}
-        if len(columns) < len(table.items("columns")):
-            raise table.error(f"`{name}` lists a column twice.", "columns")
+        columns = _by_name(table.children("columns"))
         if version is not None:
             columns = _of_version(columns, version)
-        fields = {column: self._field(column, entry) for column, entry in columns.items()}
+        fields = {column: self._field(column, entries) for column, entries in columns.items()}
         for holder in holders:
             _apply_table_rules(holder, fields)
         metas = [meta for holder in holders for meta in _metas(holder)]
@@ -126,7 +125,9 @@ class _Reader:
             line=holders[-1].line(),
         )
 
-    def _field(self, name: str, column: Entry) -> Field:
+    def _field(self, name: str, entries: list[Entry]) -> Field:
+        """Of a column that is listed twice, dbt keeps the last entry, but runs the tests of both."""
+        column = entries[-1]
         column.refuse_slips(_COLUMN_KEYS)
         mark = self._located(column_mark(name, *_metas(column)), column)
         field = Field(
@@ -139,13 +140,13 @@ class _Reader:
             file=self.source.name,
             line=column.line(),
         )
-        for test, arguments in _tests(column):
+        for test, arguments in chain.from_iterable(map(_tests, entries)):
             _apply_test(field, test, arguments)
         return field
 
     def _located(self, mark: Deprecation | None, entry: Entry) -> Deprecation | None:
         if mark and mark.fault:
-            raise entry.error(f"{mark.fault}.")
+            raise entry.error(f"{mark.fault}")
         return mark and replace(mark, file=self.source.name, line=entry.line())
 
     def _shape(self, column: Entry) -> Shape:
@@ -162,19 +163,26 @@ class _Reader:
         return shape
 
 
-def _of_version(shared: dict[str, Entry], version: Entry) -> dict[str, Entry]:
-    own = {}
+def _by_name(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    columns: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if not entry.text("name"):
+            raise entry.error("an entry of `columns` has no `name`")
+        columns.setdefault(_key(entry.text("name")), []).append(entry)
+    return columns
+
+
+def _of_version(shared: dict[str, list[Entry]], version: Entry) -> dict[str, list[Entry]]:
+    own = []
     for entry in version.children("columns"):
         if entry.key("include", "exclude"):
             takes_all = entry.data.get("include", "all") in ("all", "*")
             wanted = set(shared) if takes_all else {_key(name) for name in entry.texts("include") or () if name}
             wanted -= {_key(name) for name in entry.texts("exclude") or () if name}
             shared = {name: column for name, column in shared.items() if name in wanted}
-        elif entry.text("name"):
-            own[_key(entry.text("name"))] = entry
         else:
-            raise entry.error("An entry of `columns` has no `name`, `include` or `exclude`.")
-    return shared | own
+            own.append(entry)
+    return shared | _by_name(own)
 
 
 def _apply_table_rules(table: Entry, fields: dict[str, Field]) -> None:

@@ -36,7 +36,7 @@ class Entry:
     @classmethod
     def top(cls, source: Source, what: str) -> Entry:
         if not isinstance(source.document, dict):
-            raise ContractError(source.name, 1, f"{what} must be a mapping of keys to values.")
+            raise ContractError(source.name, 1, f"{what} must be a mapping of keys to values")
         return cls(source, source.document)
 
     def line(self, key: str | None = None) -> int | None:
@@ -54,13 +54,13 @@ class Entry:
         if key is None:
             return ""
         if isinstance(self.data[key], dict | list):
-            raise self.error(f"`{key}` must be text, not a list or a mapping.", key)
+            raise self.error(f"`{key}` must be text, not a list or a mapping", key)
         return _written(self.data[key]).strip()
 
     def flag(self, *keys: str) -> bool | None:
         text = self.text(*keys).lower()
         if text and text not in _FLAGS:
-            raise self.error(f"`{self.key(*keys)}` must be true or false, not `{text}`.", self.key(*keys))
+            raise self.error(f"`{self.key(*keys)}` must be true or false, not `{text}`", self.key(*keys))
         return _FLAGS.get(text)
 
     def number(self, *keys: str) -> float | None:
@@ -68,12 +68,12 @@ class Entry:
         try:
             return (int(text) if text.lstrip("+-").isdecimal() else float(text)) if text else None
         except ValueError:
-            raise self.error(f"`{self.key(*keys)}` must be a number, not `{text}`.", self.key(*keys)) from None
+            raise self.error(f"`{self.key(*keys)}` must be a number, not `{text}`", self.key(*keys)) from None
 
     def count(self, *keys: str) -> int | None:
         text = self.text(*keys)
         if text and not (text.isdecimal() and len(text) < 20):
-            raise self.error(f"`{self.key(*keys)}` must be a whole number, 0 or more, not `{text}`.", self.key(*keys))
+            raise self.error(f"`{self.key(*keys)}` must be a whole number, 0 or more, not `{text}`", self.key(*keys))
         return int(text) if text else None
 
     def day(self, *keys: str) -> date | None:
@@ -82,12 +82,12 @@ class Entry:
             return date.fromisoformat(text.replace("T", " ").split()[0]) if text else None
         except ValueError:
             key = self.key(*keys)
-            raise self.error(f"`{key}` must be a date such as 2030-01-31, not `{text}`.", key) from None
+            raise self.error(f"`{key}` must be a date such as 2030-01-31, not `{text}`", key) from None
 
     def items(self, key: str) -> list[Any]:
         found = self.data.get(key)
         if found is not None and not isinstance(found, list):
-            raise self.error(f"`{key}` must be a list.", key)
+            raise self.error(f"`{key}` must be a list", key)
         return found or []
 
     def texts(self, *keys: str) -> list[str] | None:
@@ -97,20 +97,20 @@ class Entry:
             return None
         found = self.items(key)
         if any(isinstance(item, dict | list) for item in found):
-            raise self.error(f"`{key}` must be a list of plain values.", key)
+            raise self.error(f"`{key}` must be a list of plain values", key)
         return [_written(item) for item in found if item is not None]
 
     def child(self, *keys: str) -> Entry:
         """An empty one, if it is not there."""
         key = self.key(*keys)
         if key is not None and not isinstance(self.data[key], dict):
-            raise self.error(f"`{key}` must be a mapping of keys to values.", key)
+            raise self.error(f"`{key}` must be a mapping of keys to values", key)
         return self.below({} if key is None else self.data[key])
 
     def children(self, key: str) -> Iterator[Entry]:
         for place, item in enumerate(found := self.items(key)):
             if not isinstance(item, dict):
-                raise self.source.fault(found, place, f"Each entry of `{key}` must be a mapping of keys to values.")
+                raise self.source.fault(found, place, f"each entry of `{key}` must be a mapping of keys to values")
             yield self.below(item)
 
     def named(self, key: str) -> Iterator[tuple[str, Entry]]:
@@ -119,15 +119,15 @@ class Entry:
         for entry in self.children(key):
             name = entry.text("name")
             if not name:
-                raise entry.error(f"An entry of `{key}` has no `name`.")
+                raise entry.error(f"an entry of `{key}` has no `name`")
             if name in seen:
-                raise entry.error(f"`{name}` is listed twice in `{key}`.")
+                raise entry.error(f"`{name}` is listed twice in `{key}`")
             seen.add(name)
             yield name, entry
 
     def below(self, data: dict[str, Any]) -> Entry:
         if self.depth >= _DEEPEST:
-            raise self.error(f"This is nested more than {_DEEPEST} deep.")
+            raise self.error(f"this is nested more than {_DEEPEST} deep")
         return Entry(self.source, data, self.depth + 1)
 
     def refuse_slips(self, known: Collection[str]) -> None:
@@ -135,9 +135,9 @@ class Entry:
         spelled = {key.lower(): key for key in known}
         for key in self.data:
             near = "" if key in known else spelled.get(nearest(key, spelled), "")
-            is_longer_word = near and len(key) > len(near) + 1 and near in key
-            if near and near not in self.data and not is_longer_word:
-                raise self.error(f"Unknown key `{key}`. Did you mean `{near}`?", key)
+            is_own = key.endswith("_by") or (len(key) > len(near) + 1 and near in key)
+            if near and near not in self.data and not is_own:
+                raise self.error(f"unknown key `{key}`. Did you mean `{near}`?", key)
 
 
 def _written(value: Any) -> str:

@@ -31,8 +31,10 @@ _STABILITIES: dict[str, Stability] = {
 _WIDTHS = {f"{sign}{bits}": (sign == "i", bits) for sign in "iu" for bits in (8, 16, 32, 64, 128)}
 _LIMITS = ("pattern", "minLength", "minItems", "minProperties", "maxProperties")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
-_PROPERTY_KEYS = ("name", "logicalType", "logicalTypeOptions", "physicalType", "physicalName", "required")
-_PROPERTY_KEYS += ("properties", "items", "primaryKey")
+_PROPERTY_KEYS = (
+    "name", "logicalType", "logicalTypeOptions", "physicalType", "physicalName", "required", "properties", "items",
+    "primaryKey",
+)  # fmt: skip
 
 
 def _recognises(source: Source) -> bool:
@@ -45,14 +47,14 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Inventory:
-    top = Entry.top(source, "An ODCS contract")
+    top = Entry.top(source, "an ODCS contract")
     standard = top.text("apiVersion").removeprefix("v")
     if not standard.startswith("3."):
         said = f"is {top.text('apiVersion')}" if standard else "is missing"
-        raise top.error(f"`apiVersion` {said}. Only v3 of the Open Data Contract Standard is read.", "apiVersion")
+        raise top.error(f"`apiVersion` {said}. Only v3 of the Open Data Contract Standard is read", "apiVersion")
     top.refuse_slips(("schema",))
     if not top.items("schema"):
-        raise top.error("It has no `schema`, so it promises no field.", "schema")
+        raise top.error("it has no `schema`, so it promises no field", "schema")
     stability = _STABILITIES.get(top.text("status").lower(), "stable")
     records = [_record(name, entry, stability) for name, entry in top.named("schema")]
     return Inventory(source.name, f"ODCS {standard}", records, version=top.text("version"), owner=_owner(top) or None)
@@ -123,8 +125,8 @@ def _typed(entry: Entry) -> Shape:
     implied = "array" if entry.key("items") else "object" if entry.key("properties") else ""
     logical, physical = entry.text("logicalType").lower() or implied, entry.text("physicalType")
     if logical and logical not in _LOGICAL_TYPES:
-        cause = f"Unknown logicalType `{logical}`.{suggestion(logical, _LOGICAL_TYPES)}"
-        raise entry.error(f"{cause} The standard has {', '.join(_LOGICAL_TYPES)}.", "logicalType")
+        cause = f"unknown logicalType `{logical}`.{suggestion(logical, _LOGICAL_TYPES)}"
+        raise entry.error(f"{cause} The standard has {', '.join(_LOGICAL_TYPES)}", "logicalType")
     if not physical:
         return Shape(_LOGICAL_TYPES[logical][0], logical) if logical else Shape("any", is_unstated=True)
     try:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING
 
+from foreshock.contracts.formats.entries import nearest
 from foreshock.contracts.inventory import Field, Kind, Shape
 from foreshock.sql.types import measure
 
@@ -53,11 +54,12 @@ COMMON_NAMES = (
 
 _PLAIN_TYPE = re.compile(
     r"(?P<word>\w+)(?: varying| precision)? ?(?:\((?P<size>\d{1,12}|max|\*)(?: char| byte)?(?:, ?-?\d{1,4})?\))?"
-    r"(?: (?:un)?signed| zerofill| with(?:out)? (?:local )?time zone| (?:year|month|day|hour|minute|second|to)\b.*)*"
+    r"(?: (?:un)?signed| zerofill| binary| ascii| unicode| sub_type \w+"
+    r"| with(?:out)? (?:local )?time zone| (?:year|month|day|hour|minute|second|to)\b.*)*"
 )
 _ARRAY = re.compile(r"(.+?) ?(?:\[(\d{0,9})\]| array(?: ?\[\d*\])?)", re.IGNORECASE)
 _WRAPPED = re.compile(r"(array|list|nullable|lowcardinality) ?[<(\[](.+)[>)\]]", re.IGNORECASE)
-_NAMED = re.compile(r"""((?:[\w$.]|"[^"]+"|`[^`]+`|\[[^]]+\])+) ?(\([^()]*\))?""")
+_NAMED = re.compile(r"""((?:[\w$.]|"[^"]+"|`[^`]+`|\[[^]]+\])+) ?(\(.*\))?""")
 
 
 class UnreadableTypeError(ValueError):
@@ -69,6 +71,13 @@ def is_unknown(shape: Shape) -> bool:
     """Whether it is, or holds, a type that is known only by its name, as an extension's is."""
     inner = [part for part in (shape.item, shape.key, *(each.shape for each in shape.fields.values())) if part]
     return "logical type" in shape.meaning or any(map(is_unknown, inner))
+
+
+def misspelt(text: str) -> str:
+    """The common type that an unknown one is a letter or so away from."""
+    word = re.split(r"[(\[ ]", text)[0]
+    near = nearest(word, COMMON_NAMES, 0.83) if word.isalpha() else ""
+    return near if near != word.lower() and abs(len(near) - len(word)) <= 1 else ""
 
 
 def shape_of_type(text: str, dialect: str = "", defined: Callable[[str], Shape | None] | None = None) -> Shape:
@@ -145,14 +154,14 @@ class _Types:
                 parsed = sqlglot.parse_one(text, read=dialect or None, into=exp.DataType)
             except (sqlglot.errors.SqlglotError, ValueError, RecursionError):
                 continue
-            return self._parsed(parsed, text)
+            return self._parsed(parsed, text, dialect if dialect == self.dialect else "")
         raise UnreadableTypeError(text)
 
-    def _parsed(self, parsed: exp.DataType, text: str) -> Shape:
+    def _parsed(self, parsed: exp.DataType, text: str, dialect: str) -> Shape:
         from sqlglot import exp
 
         def read(part: exp.Expr) -> Shape:
-            return self.read(part.sql(self.dialect or None))
+            return self.read(part.sql(dialect or None))
 
         parts, word = parsed.expressions, parsed.this.name
         if word in ("ENUM", "SET"):

@@ -45,7 +45,7 @@ def _given_dialect(source: Source) -> str:
     try:
         Dialect.get_or_raise(parser)
     except ValueError:
-        raise ForeshockError(f"`{source.dialect}` is not a SQL dialect. Try postgres, mysql or snowflake.") from None
+        raise ForeshockError(f"`{source.dialect}` is not a SQL dialect. Try postgres, mysql or snowflake") from None
     return parser
 
 
@@ -71,8 +71,8 @@ def _read(source: Source) -> Inventory:
     for each, text in zip(sources, texts, strict=True):
         run(catalog, Script(each.name, text, dialect))
         catalog.tables.current = catalog.types.current = ""
-    if not catalog.tables.by_name:
-        raise ContractError(source.name, None, "It has no CREATE TABLE.")
+    if not catalog.has_had_table:
+        raise ContractError(source.name, None, "it has no CREATE TABLE")
     records = catalog.records()
     skipped = [
         f"{source.beside(str(path)).name} is not read: it has no number, as the migrations do" for path in strays

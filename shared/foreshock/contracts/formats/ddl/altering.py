@@ -15,36 +15,25 @@ from foreshock.contracts.formats.ddl.columns import (
     read_description,
     read_type,
 )
-from foreshock.contracts.formats.ddl.statements import Cursor
+from foreshock.contracts.formats.ddl.statements import Cursor, words
 from foreshock.contracts.inventory import Field
 
-_IDLE_ACTIONS = frozenset(
-    "OWNER ENABLE DISABLE FORCE NO SET RESET UNSET CLUSTER REPLICA VALIDATE DETACH INHERIT OF NOT ENGINE AUTO_INCREMENT "
-    "ALGORITHM LOCK CONVERT DEFAULT CHARACTER CHARSET COLLATE ROW_FORMAT KEY_BLOCK_SIZE ORDER PARTITION REORGANIZE "
-    "REMOVE TRUNCATE COALESCE EXCHANGE ANALYZE OPTIMIZE REBUILD REPAIR DISCARD IMPORT CHECK NOCHECK SUSPEND RESUME "
-    "RECLUSTER OPTIONS APPEND MOVE SWITCH REFRESH UPDATE DELETE MATERIALIZE TABLESPACE".split()
+_IDLE_ACTIONS = words(
+    "OWNER ENABLE DISABLE FORCE NO SET RESET UNSET CLUSTER REPLICA VALIDATE DETACH INHERIT OF NOT ENGINE "
+    "AUTO_INCREMENT ALGORITHM LOCK CONVERT DEFAULT CHARACTER CHARSET COLLATE ROW_FORMAT KEY_BLOCK_SIZE ORDER "
+    "PARTITION REORGANIZE REMOVE TRUNCATE COALESCE EXCHANGE ANALYZE OPTIMIZE REBUILD REPAIR DISCARD IMPORT CHECK "
+    "NOCHECK SUSPEND RESUME RECLUSTER OPTIONS APPEND MOVE SWITCH REFRESH UPDATE DELETE MATERIALIZE TABLESPACE"
 )
 _NOT_COLUMNS = (
-    "PRIMARY KEY",
-    "FOREIGN KEY",
-    "ROW ACCESS",
-    "CLUSTERING KEY",
-    "SEARCH OPTIMIZATION",
-    "SYSTEM VERSIONING",
-)
+    "ROW ACCESS", "CLUSTERING KEY", "SEARCH OPTIMIZATION", "SYSTEM VERSIONING",
+)  # fmt: skip
 _NOT_COLUMNS_IF_NAMED = ("INDEX", "KEY", "UNIQUE", "PARTITION")
-_IDLE_CHANGES = ("SET STATISTICS", "SET STORAGE", "SET COMPRESSION", "SET GENERATED", "SET VISIBLE", "SET INVISIBLE")
-_IDLE_CHANGES += ("SET MASKING", "SET MASK", "SET TAG", "SET TAGS", "SET EXPRESSION", "SET INCREMENT", "SET START")
-_IDLE_CHANGES += (
-    "SET MINVALUE",
-    "SET MAXVALUE",
-    "SET CACHE",
-    "SET CYCLE",
-    "SET NO",
-    "DROP IDENTITY",
-    "DROP EXPRESSION",
-)
-_IDLE_CHANGES += ("DROP MASK", "ADD GENERATED", "RESTART", "RESET", "UNSET", "ENCODE", "OPTIONS", "FIRST", "AFTER")
+_IDLE_CHANGES = (
+    "SET STATISTICS", "SET STORAGE", "SET COMPRESSION", "SET GENERATED", "SET VISIBLE", "SET INVISIBLE",
+    "SET MASKING", "SET MASK", "SET TAG", "SET TAGS", "SET EXPRESSION", "SET INCREMENT", "SET START", "SET MINVALUE",
+    "SET MAXVALUE", "SET CACHE", "SET CYCLE", "SET NO", "DROP IDENTITY", "DROP EXPRESSION", "DROP MASK",
+    "ADD GENERATED", "RESTART", "RESET", "UNSET", "ENCODE", "OPTIONS", "FIRST", "AFTER",
+)  # fmt: skip
 
 
 def alter_table(catalog: Catalog, cursor: Cursor) -> None:
@@ -62,14 +51,14 @@ def alter_table(catalog: Catalog, cursor: Cursor) -> None:
     if not cursor:
         raise cursor.unexpected(f"a change to `{table.name}`")
     if cursor.tokens[-1].word == ",":
-        raise cursor.script.error(cursor.tokens[-1].start, "Expected another change after this comma.")
+        raise cursor.script.error(cursor.tokens[-1].start, "expected another change after this comma")
     _Alteration(catalog, table, path).apply(cursor.parts())
 
 
 def rename_table(catalog: Catalog, old: list[str], new: list[str], cursor: Cursor) -> None:
     table = catalog.table(old, cursor)
     if catalog.tables.exactly(new if len(new) > 1 else [catalog.tables.schema_of(old), *new]) not in (None, table):
-        raise mismatch(cursor, f"There is already a table `{'.'.join(new)}`.")
+        raise mismatch(cursor, f"there is already a table `{'.'.join(new)}`")
     table.former_names += (table.name,) * (table.name != new[-1])
     table.name = new[-1]
     catalog.tables.move(old, new)
@@ -129,7 +118,7 @@ class _Alteration:
     def _add(self, action: Cursor) -> None:
         is_column = action.take("COLUMN", "COLUMNS")
         may_exist = action.take("IF NOT EXISTS")
-        if not is_column and (action.take(*_NOT_COLUMNS[2:], "DEFAULT") or _is_partition(action)):
+        if not is_column and (action.take(*_NOT_COLUMNS, "DEFAULT") or _is_partition(action)):
             return
         entries = action.group().parts() if action.peek().kind == "(" else [action]
         new = [each for each in entries if not (may_exist and self.table.find(each.peek().value))]
@@ -141,7 +130,10 @@ class _Alteration:
             name = action.name().lower()
             self.table.checks = [check for check in self.table.checks if check[0] != name]
             return
-        if action.take(*_NOT_COLUMNS) or (action.peek(1).kind and action.take(*_NOT_COLUMNS_IF_NAMED)):
+        is_named = action.peek(1).kind and action.peek(1).word not in ("CASCADE", "RESTRICT")
+        if action.take("PRIMARY KEY", "FOREIGN KEY", *_NOT_COLUMNS) or (
+            is_named and action.take(*_NOT_COLUMNS_IF_NAMED)
+        ):
             return
         action.take("COLUMN", "COLUMNS")
         may_be_absent = action.take("IF EXISTS")
@@ -235,8 +227,8 @@ def _is_partition(action: Cursor) -> bool:
 
 
 def _is_inherited(action: Cursor) -> bool:
-    words = [token.word for token in action.tokens[:2]]
-    return words[0] in ("ADD", "DROP", "ALTER", "RENAME") and words[-1] not in ("TO", "PRIMARY", "CONSTRAINT")
+    head = [token.word for token in action.tokens[:2]]
+    return head[0] in ("ADD", "DROP", "ALTER", "RENAME") and head[-1] not in ("TO", "PRIMARY", "CONSTRAINT")
 
 
 def _new_name(action: Cursor) -> str:
@@ -256,7 +248,7 @@ def alter_type(catalog: Catalog, cursor: Cursor) -> None:
     if cursor.take("OWNER TO"):
         return
     if (shape := catalog.types.find(path)) is None:
-        raise mismatch(cursor, f"No earlier statement creates the type `{'.'.join(path)}`.")
+        raise mismatch(cursor, f"no earlier statement creates the type `{'.'.join(path)}`")
     values = shape.values if shape.values is not None else {}
     if cursor.take("RENAME TO"):
         catalog.types.move(path, cursor.path())
@@ -266,7 +258,7 @@ def alter_type(catalog: Catalog, cursor: Cursor) -> None:
         values[cursor.string()] = None
     elif cursor.take("RENAME VALUE", "DROP VALUE"):
         if (old := cursor.string()) not in values:
-            raise mismatch(cursor, f"`{path[-1]}` has no value `{old}`.")
+            raise mismatch(cursor, f"`{path[-1]}` has no value `{old}`")
         del values[old]
         if cursor.take("TO"):
             values[cursor.string()] = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from foreshock.contracts.formats.ddl.statements import Cursor, Script
-from foreshock.contracts.formats.sql_shapes import UnreadableTypeError, is_unknown, shape_of_type
+from foreshock.contracts.formats.sql_shapes import UnreadableTypeError, is_unknown, misspelt, shape_of_type
 from foreshock.contracts.inventory import ContractError, Field, Record, Shape
 
 _DEFAULT_SCHEMAS = ("public", "dbo", "main")
@@ -43,12 +43,12 @@ class Table:
 
     def column(self, name: str, cursor: Cursor) -> Field:
         if (column := self.find(name)) is None:
-            raise mismatch(cursor, f"`{self.name}` has no column `{name}`.")
+            raise mismatch(cursor, f"`{self.name}` has no column `{name}`")
         return column
 
     def refuse_second(self, name: str, cursor: Cursor) -> None:
         if any(column.name == name for column in self.columns):
-            raise mismatch(cursor, f"`{self.name}` already has a column `{name}`.")
+            raise mismatch(cursor, f"`{self.name}` already has a column `{name}`")
 
     def shape(self) -> Shape:
         fields = {}
@@ -95,6 +95,10 @@ class Names(Generic[_T]):
         if (thing := self.pop(old)) is not None:
             self.put(new if len(new) > 1 else [schema, *new], thing)
 
+    def drop_schema(self, name: str) -> None:
+        for schemas in self.by_name.values():
+            schemas.pop(self.schema([name, ""]), None)
+
     def all(self) -> list[tuple[str, _T]]:
         return [each for schemas in self.by_name.values() for each in schemas.items()]
 
@@ -104,6 +108,7 @@ class Catalog:
         self.tables: Names[Table] = Names()
         self.types: Names[Shape] = Names()
         self.notes: list[str] = []
+        self.has_had_table = False
         self._type_dialect = type_dialect
 
     def note(self, cursor: Cursor, text: str) -> None:
@@ -111,7 +116,7 @@ class Catalog:
 
     def table(self, path: list[str], cursor: Cursor) -> Table:
         if (table := self.tables.find(path)) is None:
-            raise mismatch(cursor, f"No earlier statement creates the table `{'.'.join(path)}`.")
+            raise mismatch(cursor, f"no earlier statement creates the table `{'.'.join(path)}`")
         return table
 
     def shape(self, text: str, script: Script, line: int) -> Shape:
@@ -143,5 +148,8 @@ class Catalog:
             if is_unknown(column.shape):
                 column.shape = shape_of_type(column.shape.spelled, self._type_dialect, self._defined)
             if is_unknown(column.shape):
-                note = f"the type `{column.shape.spelled}` is not defined here, so only its name is compared"
+                if near := misspelt(column.shape.spelled):
+                    cause = f"unknown type `{column.shape.spelled}`. Did you mean `{near}`?"
+                    raise ContractError(column.file, column.line, cause)
+                note = f"the type `{column.shape.spelled}` is not known, so only its name is compared"
                 self.notes.append(f"{column.file}:{column.line}: {note}")

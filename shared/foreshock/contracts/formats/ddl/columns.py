@@ -4,27 +4,25 @@ from __future__ import annotations
 
 from foreshock.contracts.formats.ddl.catalog import Catalog, Table
 from foreshock.contracts.formats.ddl.expressions import default_of, enums_of, parse
-from foreshock.contracts.formats.ddl.statements import Cursor
+from foreshock.contracts.formats.ddl.statements import Cursor, words
 from foreshock.contracts.inventory import Field, Shape
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_BEFORE_A_NAME = ("COLLATE", "REFERENCES", "CHARACTER SET", "CHARSET", "ENCODE", "STORAGE", "COMPRESSION", "AFTER")
-_BEFORE_A_NAME += ("MASKING POLICY", "MASK", "SRID", "USING INDEX TABLESPACE")
-CLAUSES = _words(
-    "NOT NULL PRIMARY DEFAULT CHECK COMMENT CONSTRAINT OPTIONS GENERATED UNIQUE REFERENCES COLLATE CHARSET ENCODE AS ON "
-    "STORAGE COMPRESSION AFTER FIRST AUTO_INCREMENT AUTOINCREMENT IDENTITY USING MASKING MASK SRID DISTKEY SORTKEY TAG "
-    "INVISIBLE VISIBLE CODEC TTL MATERIALIZED ALIAS FOREIGN SPARSE ROWGUIDCOL ENABLE"
+_BEFORE_A_NAME = (
+    "COLLATE", "REFERENCES", "CHARACTER SET", "CHARSET", "ENCODE", "STORAGE", "COMPRESSION", "AFTER",
+    "MASKING POLICY", "MASK", "SRID", "USING INDEX TABLESPACE",
+)  # fmt: skip
+CLAUSES = words(
+    "NOT NULL PRIMARY DEFAULT CHECK COMMENT CONSTRAINT OPTIONS GENERATED UNIQUE REFERENCES COLLATE CHARSET ENCODE AS "
+    "ON STORAGE COMPRESSION AFTER FIRST AUTO_INCREMENT AUTOINCREMENT IDENTITY USING MASKING MASK SRID DISTKEY SORTKEY "
+    "TAG INVISIBLE VISIBLE CODEC TTL MATERIALIZED ALIAS FOREIGN SPARSE ROWGUIDCOL ENABLE"
 )
-_IDLE = CLAUSES | _words(
-    "KEY ASC DESC ALWAYS STORED VIRTUAL PERSISTED DELETE UPDATE CASCADE RESTRICT NO ACTION DEFERRABLE INITIALLY DEFERRED "
-    "IMMEDIATE MATCH FULL SIMPLE PARTIAL NULLS DISTINCT ENFORCED CLUSTERED NONCLUSTERED WITH START INCREMENT ORDER "
-    "NOORDER INHERIT VALID CURRENT_TIMESTAMP NOW FOR REPLICATION VALUES CONFLICT REPLACE IGNORE ABORT FAIL ROLLBACK"
+_IDLE = CLAUSES | words(
+    "KEY ASC DESC ALWAYS STORED VIRTUAL PERSISTED DELETE UPDATE CASCADE RESTRICT NO ACTION DEFERRABLE INITIALLY "
+    "DEFERRED IMMEDIATE MATCH FULL SIMPLE PARTIAL NULLS DISTINCT ENFORCED CLUSTERED NONCLUSTERED WITH START INCREMENT "
+    "ORDER NOORDER INHERIT VALID CURRENT_TIMESTAMP NOW FOR REPLICATION VALUES CONFLICT REPLACE IGNORE ABORT FAIL "
+    "ROLLBACK"
 )
-_SERIALS = _words("serial smallserial bigserial serial2 serial4 serial8")
+_SERIALS = words("serial smallserial bigserial serial2 serial4 serial8")
 _TYPE_ENDS = CLAUSES | {"CHARACTER"}
 
 
@@ -46,7 +44,7 @@ def read_default(cursor: Cursor) -> str | None:
         text += " " + cursor.until(CLAUSES)
     parsed = parse(text, cursor.script.dialect) if text else None
     if parsed is None:
-        raise cursor.script.error(start, f"The default `{text[:60]}` does not parse. Is a comma missing?")
+        raise cursor.script.error(start, f"the default `{text[:60]}` does not parse. Is a comma missing?")
     return default_of(parsed)
 
 
@@ -62,7 +60,7 @@ def read_column(catalog: Catalog, table: Table, cursor: Cursor) -> tuple[Field, 
     if cursor and cursor.peek().word not in CLAUSES - {"TAG", "ALIAS", "MASK", "STORAGE", "COMPRESSION"}:
         column.shape = read_type(catalog, cursor)
     elif cursor.script.dialect != "sqlite" and cursor.peek().word not in ("AS", "GENERATED"):
-        raise cursor.error(f"The column `{column.name}` of `{table.name}` has no type.")
+        raise cursor.error(f"the column `{column.name}` of `{table.name}` has no type")
     column.required = column.shape.spelled.lower() in _SERIALS
     if cursor.script.dialect == "clickhouse":
         column.required = "nullable(" not in column.shape.spelled.lower()
@@ -96,7 +94,7 @@ def read_clauses(column: Field, cursor: Cursor, start: int) -> list[tuple[str, C
             is_cut_short = cursor.peek().word in ("NOT", "PRIMARY") and not cursor.peek(1).kind
             is_vouched = is_vouched or (not is_known and _parses(cursor, start))
             if is_cut_short or not (is_known or is_vouched):
-                raise cursor.error(f"Unexpected `{cursor.peek().text[:40]}` in `{column.name}`. Is a comma missing?")
+                raise cursor.error(f"unexpected `{cursor.peek().text[:40]}` in `{column.name}`. Is a comma missing?")
             cursor.next()
     return checks
 
@@ -117,6 +115,8 @@ def is_constraint(cursor: Cursor) -> bool:
         )
     if first.word in ("FULLTEXT", "SPATIAL", "EXCLUDE", "PERIOD"):
         return second.kind == "(" or second.word in ("KEY", "INDEX", "USING", "FOR")
+    if first.word == "PROJECTION":
+        return cursor.script.dialect == "clickhouse"
     return first.word in ("CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK")
 
 
@@ -137,7 +137,7 @@ def add_constraint(table: Table, cursor: Cursor) -> None:
 def add_check(table: Table, name: str, condition: Cursor) -> None:
     parsed = parse(condition.rest(), condition.script.dialect) if condition else None
     if parsed is None:
-        raise condition.error("This CHECK does not parse.")
+        raise condition.error("this CHECK does not parse")
     for column_name, values in enums_of(parsed):
         column = table.column(column_name, condition)
         table.checks.append((name.lower() or _unnamed(table, column, condition.script.dialect), column, values))

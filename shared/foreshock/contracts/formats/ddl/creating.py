@@ -25,12 +25,13 @@ def create_table(catalog: Catalog, cursor: Cursor, modifiers: set[str]) -> None:
             return
         if existing.is_followed:
             cursor.at = 0
-            raise mismatch(cursor, f"The table `{table.name}` is already created at {existing.file}:{existing.line}.")
+            raise mismatch(cursor, f"the table `{table.name}` is already created at {existing.file}:{existing.line}")
     if cursor.take("ON CLUSTER"):
         cursor.next()
+    is_query = cursor.peek(1).word in ("", "GRANTS", *_QUERY_STARTS)
     if cursor.take("PARTITION OF") or "VIRTUAL" in modifiers:
         table.is_followed = False
-    elif cursor.take("LIKE", "CLONE", "SHALLOW CLONE", "DEEP CLONE", "COPY"):
+    elif cursor.take("LIKE", "CLONE", "SHALLOW CLONE", "DEEP CLONE") or (not is_query and cursor.take("AS", "COPY")):
         _copy(catalog.table(cursor.path(), cursor), table, everything=True)
     elif cursor.take("OF"):
         row = catalog.shape(cursor.path()[-1], cursor.script, line)
@@ -38,6 +39,7 @@ def create_table(catalog: Catalog, cursor: Cursor, modifiers: set[str]) -> None:
     else:
         _define(catalog, table, cursor)
     catalog.tables.put(path, table)
+    catalog.has_had_table = True
 
 
 def _define(catalog: Catalog, table: Table, cursor: Cursor) -> None:
@@ -76,7 +78,7 @@ def _options(catalog: Catalog, table: Table, cursor: Cursor, entries: list[Curso
         elif cursor.take("PARTITIONED BY") and cursor.peek().kind == "(" and entries is not None:
             entries += [part for part in cursor.group().parts() if part.peek(1).kind == "word"]
         elif cursor.peek().word in ("NOT", "NULL", "PRIMARY") and cursor.script.dialect != "clickhouse":
-            raise cursor.error(f"Unexpected `{cursor.peek().text}` after the columns of `{table.name}`.")
+            raise cursor.error(f"unexpected `{cursor.peek().text}` after the columns of `{table.name}`")
         else:
             cursor.next()
     return None
@@ -98,7 +100,7 @@ def _selected(catalog: Catalog, table: Table, cursor: Cursor) -> list[Field]:
         sql = sql[: -len(ending)] if sql.upper().endswith(ending) else sql
     query = parse(sql, cursor.script.dialect)
     if not isinstance(query, exp.Query):
-        raise cursor.error(f"The query that makes `{table.name}` does not parse.")
+        raise cursor.error(f"the query that makes `{table.name}` does not parse")
     query = query.unnest()
     while isinstance(query, exp.SetOperation):
         query = query.this.unnest()
@@ -150,7 +152,7 @@ def create_type(catalog: Catalog, cursor: Cursor) -> None:
 
 def _label(cursor: Cursor) -> str:
     if len(cursor.tokens) > 1:
-        raise cursor.error("Expected a comma between the values of this enum.")
+        raise cursor.error("expected a comma between the values of this enum")
     return cursor.string()
 
 

@@ -12,7 +12,8 @@ _PAIRED = re.compile(rf"(.*)[-_](?:{_BACKWARD})\.sql", re.IGNORECASE)
 _FLYWAY = re.compile(r"([VB])(\d+(?:[._]\d+)*)__", re.IGNORECASE)
 _NUMBERED = re.compile(r"v?(\d+(?:[._-]\d+(?![a-z\d]))*)", re.IGNORECASE)
 _SECTION = re.compile(
-    r"^[ \t]*--[ \t]*(?:(?:\+goose[ \t]+|\+migrate[ \t]+|migrate:|!)(up|down)s?\b|//@(undo)|-- create above / drop (below))",
+    r"^[ \t]*--[ \t]*(?:(?:\+goose[ \t]+|\+migrate[ \t]+|migrate:|!)(up|down)s?\b"
+    r"|//@undo|-- create above / drop below)",
     re.IGNORECASE | re.MULTILINE,
 )
 

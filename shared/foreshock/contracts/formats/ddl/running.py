@@ -9,12 +9,12 @@ from itertools import pairwise
 from foreshock.contracts.formats.ddl.altering import alter_table, alter_type, rename_column, rename_table
 from foreshock.contracts.formats.ddl.catalog import Catalog, MismatchError, Table
 from foreshock.contracts.formats.ddl.creating import create_domain, create_table, create_type
-from foreshock.contracts.formats.ddl.statements import Cursor, Script
+from foreshock.contracts.formats.ddl.statements import Cursor, Script, words
 from foreshock.contracts.formats.entries import nearest
 
-_MODIFIERS = frozenset(
+_MODIFIERS = words(
     "OR REPLACE GLOBAL LOCAL TEMP TEMPORARY UNLOGGED FOREIGN EXTERNAL TRANSIENT VOLATILE VIRTUAL MATERIALIZED SECURE "
-    "DYNAMIC ICEBERG HYBRID STREAMING MULTISET RECURSIVE ONLINE IGNORE".split()
+    "DYNAMIC ICEBERG HYBRID STREAMING MULTISET RECURSIVE ONLINE IGNORE"
 )
 _VERBS = ("CREATE", "ALTER", "DROP", "RENAME")
 _ROUTINES = ("FUNCTION", "PROCEDURE", "PROC", "TRIGGER", "EVENT", "MACRO", "TASK", "PUBLICATION", "EXTENSION", "POLICY")
@@ -28,14 +28,15 @@ def run(catalog: Catalog, script: Script) -> None:
             _apply(catalog, each)
 
 
-def _starts(tokens: Cursor) -> list[int]:
+def _starts(statement: Cursor) -> list[int]:
     """Where statements about tables and types begin."""
-    words = [token.word for token in tokens.tokens]
-    pairs = enumerate(pairwise(words))
-    starts = [at for at, (verb, noun) in pairs if verb in _VERBS[:3] and noun in ("TABLE", "TYPE")]
-    # Within ALTER TABLE, `DROP type` is about a column.
-    first = next((at for at in starts if words[at : at + 2] == ["ALTER", "TABLE"]), len(words))
-    return [at for at in starts if at <= first or words[at + 1] == "TABLE" or words[at] == "CREATE"]
+    starts, alters_table = [], False
+    for at, (verb, noun) in enumerate(pairwise(token.word for token in statement.tokens)):
+        is_about_column = alters_table and noun == "TYPE" and verb != "CREATE"  # As in `ALTER TABLE t DROP type`.
+        if verb in _VERBS[:3] and noun in ("TABLE", "TYPE") and not is_about_column:
+            starts.append(at)
+            alters_table = (verb, noun) == ("ALTER", "TABLE")
+    return starts
 
 
 def _cut(statement: Cursor) -> list[Cursor]:
@@ -47,7 +48,7 @@ def _cut(statement: Cursor) -> list[Cursor]:
         return [statement]
     if statement.script.dialect != "tsql":
         statement.at = starts[0]
-        raise statement.error("Expected a semicolon before this statement.")
+        raise statement.error("expected a semicolon before this statement")
     bounds = zip([0, *starts], [*starts, None], strict=True)
     return [Cursor(statement.script, statement.tokens[start:end]) for start, end in bounds]
 
@@ -68,12 +69,16 @@ def _apply(catalog: Catalog, cursor: Cursor) -> None:
     elif verb == "SET" and cursor.take("SEARCH_PATH TO", "SEARCH_PATH ="):
         schema = cursor.next().value.split(",")[0].strip().lower()
         catalog.tables.current = catalog.types.current = "" if schema in ("$user", "default") else schema
+    elif verb == "USE":
+        catalog.tables.current = cursor.tokens[-1].value.lower()
+    elif verb == "SELECT" and cursor.skip_to("INTO") and cursor.peek().kind != "mark":
+        catalog.note(cursor, "a table that SELECT INTO makes is not read")
     elif verb == "SP_RENAME" or (verb in ("EXEC", "EXECUTE") and cursor.skip_to("SP_RENAME")):
         _sp_rename(catalog, cursor)
     elif verb in ("EXECUTE", "EXEC", "PREPARE", "SET") and _TABLE_STATEMENT.search(cursor.rest()):
         catalog.note(cursor, "SQL that is put together as text is not read")
     elif verb not in ("TRUNCATE", "REPLACE", "REINDEX") and (near := nearest(verb, ("create", "alter", "drop"), 0.72)):
-        raise cursor.error(f"Unknown statement `{cursor.tokens[0].text}`. Did you mean {near.upper()}?")
+        raise cursor.error(f"unknown statement `{cursor.tokens[0].text}`. Did you mean {near.upper()}?")
 
 
 def _define(catalog: Catalog, cursor: Cursor, verb: str, modifiers: set[str]) -> None:
@@ -92,7 +97,7 @@ def _define(catalog: Catalog, cursor: Cursor, verb: str, modifiers: set[str]) ->
         if noun == "VIEW":
             catalog.note(cursor, f"the view `{path[-1]}` is not read")
     elif verb == "CREATE" and (cursor.peek().kind == "(" and noun not in ("CAST", "INDEX")):
-        raise cursor.error("Expected TABLE after CREATE.")
+        raise cursor.error("expected TABLE after CREATE")
     elif verb == "ALTER" and noun in ("TABLE", "TYPE"):
         (alter_table if noun == "TABLE" else alter_type)(catalog, cursor)
     elif verb == "ALTER" and noun == "DOMAIN" and not cursor.skip_to("OWNER TO"):
@@ -111,8 +116,8 @@ def _drop(catalog: Catalog, cursor: Cursor, noun: str) -> None:
     for part in cursor.parts():
         path = part.path()
         if noun == "SCHEMA":
-            for schemas in (*catalog.tables.by_name.values(), *catalog.types.by_name.values()):
-                schemas.pop(catalog.tables.schema([*path, ""]), None)
+            catalog.tables.drop_schema(path[-1])
+            catalog.types.drop_schema(path[-1])
         elif noun in ("TYPE", "DOMAIN"):
             if (shape := catalog.types.pop(path)) and cursor.tokens[-1].word == "CASCADE":
                 for _, table in catalog.tables.all():
@@ -166,7 +171,7 @@ def _guarded(catalog: Catalog, cursor: Cursor) -> None:
 def _sp_rename(catalog: Catalog, cursor: Cursor) -> None:
     texts = [re.sub(r"[\[\]]", "", token.value.lower()) for token in cursor.tokens if token.kind == "string"]
     if len(texts) < 2:
-        raise cursor.error("sp_rename needs an old and a new name.")
+        raise cursor.error("sp_rename needs an old and a new name")
     old = texts[0].split(".")
     if texts[2:] in ([], ["object"]) and catalog.tables.find(old):
         rename_table(catalog, old, [texts[1]], cursor)

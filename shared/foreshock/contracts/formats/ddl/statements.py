@@ -16,6 +16,10 @@ _END_OF_ROWS = re.compile(r"^\\\.[ \t]*$", re.MULTILINE)
 _COMMENT_MARKS = re.compile(r"/\*|\*/")
 
 
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 @cache
 def _lexer(dialect: str, delimiter: str) -> re.Pattern[str]:
     escaped, plain = r"'(?:[^'\\]|\\.|'')*'", r"'[^']*(?:''[^']*)*'"
@@ -83,7 +87,7 @@ class Script:
             else:
                 self._place(token, opened)
         if len(opened) > 1:
-            raise self.error(opened[1].start, f"This `{opened[1].kind}` is never closed.")
+            raise self.error(opened[1].start, f"this `{opened[1].kind}` is never closed")
         if top.inner:
             yield Cursor(self, top.inner)
 
@@ -93,7 +97,7 @@ class Script:
             while mark != ">" and opened[-1].kind == "<":  # It compared a column that is named like a type.
                 opened.pop()
             if _CLOSERS.get(opened[-1].kind) != mark:
-                raise self.error(token.start, f"This `{mark}` closes nothing.")
+                raise self.error(token.start, f"this `{mark}` closes nothing")
             opened.pop().end = token.end
             return
         siblings.append(token)
@@ -110,9 +114,9 @@ class Script:
             elif kind == "comment":
                 at = self._past_comment(start)
             elif kind == "unclosed":
-                raise self.error(start, f"This {found[0]} is never closed.")
+                raise self.error(start, f"this {found[0]} is never closed")
             elif kind == "include":
-                raise self.error(start, "Files that psql includes are not followed. Name their folder, or a dump.")
+                raise self.error(start, "files that psql includes are not followed. Name their folder, or a dump")
             elif kind != "space":
                 yield Token(kind, found[0], start, at)
                 if kind == "end" and first == "COPY" and previous == "STDIN":
@@ -122,7 +126,7 @@ class Script:
 
     def _past_rows(self, start: int) -> int:
         if not (end := _END_OF_ROWS.search(self.text, start)):
-            raise self.error(start, "The rows of this COPY never end.")
+            raise self.error(start, "the rows of this COPY never end")
         return end.end()
 
     def _past_comment(self, start: int) -> int:
@@ -133,7 +137,7 @@ class Script:
             if not depth:
                 return mark.end()
         if (end := self.text.find("*/", start + 2)) < 0:
-            raise self.error(start, "This comment is never closed.")
+            raise self.error(start, "this comment is never closed")
         return end + 2
 
 
@@ -163,14 +167,14 @@ class Cursor:
         return self.script.error(self.peek().start, cause)
 
     def unexpected(self, wanted: str) -> ContractError:
-        return self.error(f"Expected {wanted}, but found {f'`{self.peek().text[:40]}`' if self else 'nothing'}.")
+        return self.error(f"expected {wanted}, but found {f'`{self.peek().text[:40]}`' if self else 'nothing'}")
 
     def take(self, *phrases: str) -> bool:
         """Moves past the first of these that comes next."""
         for phrase in phrases:
-            words = phrase.split()
-            if all(self.peek(ahead).word == word for ahead, word in enumerate(words)):
-                self.at += len(words)
+            wanted = phrase.split()
+            if all(self.peek(ahead).word == word for ahead, word in enumerate(wanted)):
+                self.at += len(wanted)
                 return True
         return False
 
@@ -184,11 +188,11 @@ class Cursor:
                 return False
         return self.at != start
 
-    def until(self, words: frozenset[str]) -> str:
+    def until(self, ends: frozenset[str]) -> str:
         """The text of the next token, and of those that follow it up to one of these words."""
         start = self.at
         self.next()
-        while self and (self.peek().word not in words or self.peek(-1).word in (".", ":")):
+        while self and (self.peek().word not in ends or self.peek(-1).word in (".", ":")):
             self.at += 1
         return self.text(self.tokens[start : self.at])
 
