@@ -18,3 +18,4 @@ def test_the_demo_shows_a_run_being_stopped_and_then_passing(tmp_path):
     assert "cell 3" in beyond
     assert "Sales by basket size" in beyond
     assert "Sales by channel" not in beyond
+    assert "rename orders.shipping_cents to delivery_cents" in beyond.split("6. Before dbt")[1]

@@ -162,6 +162,8 @@ def test_a_json_path_that_is_gone_is_objected_to_until_it_is_mended(traced):
     edits = {"extra": holding(deviceKind=TEXT, campaign={"type": "boolean"})}
     assert [(e.rule, e.id, e.fails) for e in traced(edits).objections] == [("reads-removed-field", "devices", True)]
     assert not traced(edits, {"devices": "select extra ->> 'deviceKind' as device from orders"}).objections
+    both = "select coalesce(extra ->> 'deviceKind', extra ->> 'device') as device from orders"
+    assert not traced(edits, {"devices": both}).objections
 
 
 def test_an_override_keeps_a_column_or_shows_that_it_goes(traced):

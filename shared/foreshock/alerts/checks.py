@@ -39,20 +39,29 @@ def tell_of_check(
     accepted: Mapping[str, str],
     dry_run: bool = False,
     objections: Sequence[Objection] = (),
+    contract: str = "",
 ) -> list[str]:
-    """Lines to print. It never raises."""
+    """Lines to print. It never raises. A check of one `contract` takes back only what a check of that one saw."""
     if not config.alerts.are_on:
         return [_UNCONFIGURED]
-    return safely(lambda: _Check(root, config, estate, report, objections).tell(assessments, accepted, dry_run))
+    return safely(
+        lambda: _Check(root, config, estate, report, objections, contract).tell(assessments, accepted, dry_run)
+    )
 
 
 class _Check:
     def __init__(
-        self, root: Path, config: Config, estate: Estate, report: ImpactReport, objections: Sequence[Objection]
+        self,
+        root: Path,
+        config: Config,
+        estate: Estate,
+        report: ImpactReport,
+        objections: Sequence[Objection],
+        contract: str,
     ) -> None:
         self._root, self._config, self._estate, self._report = root, config, estate, report
         self._origin = origin_of(root)
-        self._project = _project_name(root)
+        self._project = f"{contract} against {_project_name(root)}" if contract else _project_name(root)
         self._witness = f"{self._project}: {self._origin.name}"
         self._nodes = {consumer_mark(node.id): node for node in estate.nodes.values()}
         self._objected = [(each, break_of_objection(each, self._in_words(each))) for each in objections]

@@ -127,4 +127,6 @@ def _tell_owners(checked: Checked, config: Config, ruling: Ruling, dry_run: bool
     from foreshock.alerts.checks import tell_of_check
 
     facts = checked.estate, checked.report, checked.assessments
-    return tell_of_check(checked.project.root, config, *facts, ruling.accepted, dry_run, ruling.objections)
+    return tell_of_check(
+        checked.project.root, config, *facts, ruling.accepted, dry_run, ruling.objections, checked.contract
+    )

@@ -58,6 +58,8 @@ class Checked:
     """What is held against the change whatever its verdicts."""
     fields: list[TiedChange] = field(default_factory=list)
     """The changes to tied contracts."""
+    contract: str = ""
+    """The one contract's file, where nothing else was compared."""
 
     @property
     def after(self) -> World:

@@ -26,4 +26,5 @@ def check_contract(project: Project, entries: Sequence[ContractEntry], old: Inve
     report = replace(report, notes=list(dict.fromkeys([*old.notes, *new.notes, *notes, *report.notes])))
     project.cache.save()
     name = read_layout(project.root, project.cache).name or project.root.name
-    return Checked(project, report, traced.outcome, world, name, old.file, [], traced.objections, traced.fields)
+    found = traced.objections, traced.fields
+    return Checked(project, report, traced.outcome, world, name, old.file, [], *found, contract=entries[0].file)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from foreshock.contracts.effects import Effect
-from foreshock.contracts.links import TiedChange
+from foreshock.contracts.links import FieldPath, TiedChange
 from foreshock.estate import Estate
 from foreshock.impact import Outcome, World
 from foreshock.impact.field_shifts import change_of, finish, seeds_of
@@ -40,6 +40,7 @@ def trace(versions: Sequence[Versions], before: World, after: Estate, run: Run) 
         outcome = run(seeds_of(heard, before, after))
     finish(outcome, heard)
     traced, reached = Traced(outcome, [], []), radii(outcome) if found else {}
+    heirs = {each.field.to for each in effects if each.field.to}
     for version, owner, effect in found:
         change = _among(outcome.changes, change_of(effect, after))
         tied = TiedChange(
@@ -54,7 +55,7 @@ def trace(versions: Sequence[Versions], before: World, after: Estate, run: Run) 
             is_doubtful=effect.kind == "doubt",
         )
         traced.fields.append(tied)
-        traced.objections.extend(_objections(effect, tied, outcome))
+        traced.objections.extend(_objections(effect, tied, outcome, heirs))
     return traced
 
 
@@ -65,7 +66,7 @@ def _among(changes: list[Change], wanted: Change | None) -> Change | None:
     return next((each for each in changes if (each.id, (each.column or "").lower()) == place), None)
 
 
-def _objections(effect: Effect, tied: TiedChange, outcome: Outcome) -> Iterator[Objection]:
+def _objections(effect: Effect, tied: TiedChange, outcome: Outcome, heirs: set[FieldPath]) -> Iterator[Objection]:
     if effect.kind == "doubt":
         table = outcome.after.estate.nodes[effect.table]
         evidence = Evidence(
@@ -78,17 +79,25 @@ def _objections(effect: Effect, tied: TiedChange, outcome: Outcome) -> Iterator[
             rule="ambiguous-field", id=table.id, name=table.name, owner_team=table.owner, evidence=evidence, fails=False
         )
     elif effect.inside and effect.kind in ("drop", "rename") and tied.change:
-        yield from _reading_nulls(effect, tied.change, outcome.after)
+        yield from _reading_nulls(effect, tied.change, outcome.after, heirs)
 
 
-def _reading_nulls(effect: Effect, change: Change, world: World) -> Iterator[Objection]:
-    """The warehouse raises no error for a path that is gone, so no verdict would stop this."""
+def _reading_nulls(effect: Effect, change: Change, world: World, heirs: set[FieldPath]) -> Iterator[Objection]:
+    """The warehouse raises no error for a path that is gone, so no verdict would stop this.
+
+    A column that also takes one of the `heirs`, the new paths, reads the old one only for old rows.
+    """
     from foreshock.impact.payloads import paths_read
 
     message = f"it reads `{change.column}`, which the contract no longer sends, and would get only nulls"
     advice = f"read `{effect.to}`, or both while old rows remain" if effect.to else "stop reading it, or keep the field"
-    for read in paths_read(world, effect.table, effect.column or ""):
-        if not read.doubt and len(read.path) >= len(effect.inside) and read.matches(effect.inside):
+    reads = [read for read in paths_read(world, effect.table, effect.column or "") if not read.doubt]
+    above = len(effect.field.path) - sum(key != "*" for key in effect.inside)
+    fresh = (read for read in reads if any(read.names(heir[above:]) for heir in heirs))
+    mended = {(read.node, column) for read in fresh for column in read.columns or [""]}
+    for read in reads:
+        is_mended = all((read.node, column) in mended for column in read.columns or [""])
+        if len(read.path) >= len(effect.inside) and read.matches(effect.inside) and not is_mended:
             reader = world.estate.nodes[read.node]
             yield Objection(
                 rule="reads-removed-field",
