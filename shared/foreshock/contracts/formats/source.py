@@ -86,7 +86,8 @@ class Source:
             return error
 
     def _parse(self) -> Any:
-        if self.text.lstrip()[:1] in ("{", "["):
+        start = self.text.lstrip()[:1]
+        if start in ("{", "[") or (start in ("/", "`") and self.path.suffix.lower() == ".json"):
             try:
                 return JsonText(self.text, self.name)
             except json.JSONDecodeError as error:

@@ -33,7 +33,8 @@ class Part(NamedTuple):
     def wrong(self, key: str | int, wanted: str) -> ContractError:
         value = self.value[key]
         kind = "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else None
-        found = "empty" if value in (None, "", []) else kind or f"`{str(value)[:60]}`"
+        shown = f"{'the text ' * isinstance(value, str)}`{str(value)[:60]}`"
+        found = "empty" if value in (None, "", []) else kind or shown
         subject = f"`{key}`" if isinstance(key, str) else f"item {key + 1}"
         return self.fault(key, f"{subject} must be {wanted}, not {found}")
 
