@@ -205,3 +205,28 @@ def test_the_tables_of_ddl_pair_with_a_whole_source(traced):
 
 def test_a_contract_may_be_tied_to_a_model(traced):
     assert verdicts(traced({"customerId": GONE}, model="customers").outcome) == {"loyal": "breaks"}
+
+
+def test_a_struct_is_renamed_with_its_fields(traced):
+    tables = {"orders": "address struct<zipCode string, city string>"}
+    models = {"zips": "select address.zipCode from orders", "cities": "select address.city from orders"}
+    edits = {"address": GONE, "addresses": ORDER["address"]}
+    found = traced(edits, {"zips": "select addresses.zipCode from orders"}, tables, models)
+    assert (changes(found), verdicts(found.outcome)) == (["rename orders.address to addresses"], {"cities": "breaks"})
+
+
+def test_a_loader_that_keeps_letter_case_keeps_it_in_new_names(traced):
+    found = traced(CASES["renamed"][0], tables={"orders": '"customerId" int'}, models={})
+    assert changes(found) == ["rename orders.customerId to customerUid"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("Order", "Purchase", []),
+        ("int32 total", "string amount", ["rename orders.total to amount", "retype orders.amount to varchar"]),
+    ],
+)
+def test_what_protobuf_renames_is_followed(traced, old, new, expected):
+    text = 'syntax = "proto3"; message Order { int32 total = 1; } message Refund { bool paid = 1; }'
+    assert changes(traced(files={"old.proto": text, "new.proto": text.replace(old, new)})) == expected

@@ -34,7 +34,8 @@ def retype(old: Shape, new: Shape, stored: str, parser: str) -> tuple[str, str] 
     was, to = column_type(old, stored), column_type(new, stored)
     if not to or was == to or (stored and types.same_type(stored, to, parser)):
         return None
-    is_loaders_choice = stored and old.kind == new.kind and not types.same_type(stored, was, parser)
-    if is_loaders_choice and (types.widens(to, stored, parser) or types.family(stored) != types.family(was)):
+    is_roomy = old.kind == new.kind and not types.same_type(stored, was, parser) and types.widens(to, stored, parser)
+    is_converted = types.family(stored) != types.family(was) == types.family(to)
+    if stored and (is_roomy or is_converted):
         return None
     return stored or was, to

@@ -75,7 +75,7 @@ class Sides:
         nothing = Effect(change, "none", self.old.table)
         if change.kind == "added":
             return list(self._additions(change)) or [nothing]
-        links = self.old.landings(change.path)
+        links = _without_struct_fields(self.old.landings(change.path))
         dropped = {each.table for each in links if each.column is None and self._is_gone(change, each)}
         effects = [Effect(change, "drop", table) for table in sorted(dropped)]
         effects += [self._effect(change, each) for each in links if each.column and each.table not in dropped]
@@ -88,7 +88,7 @@ class Sides:
         was, now = field_at(self.old.shape, change.path), field_at(self.new.shape, self._later(change.path))
         if link.inside and change.kind in _OF_PLACE:
             return _within_json(effect, was, now)
-        if not link.inside and change.kind in (*_OF_PLACE, "type_changed") and self._is_gone(change, link):
+        if not link.inside and self._is_gone(change, link):
             heir = self._column_of(self._later(link.path)) if change.kind != "removed" else None
             is_renamed = heir and heir[0] == link.table and heir[1].lower() != (link.column or "").lower()
             return effect._replace(kind="rename", to=heir[1]) if heir and is_renamed else effect._replace(kind="drop")
@@ -121,7 +121,8 @@ class Sides:
         return (*nearest.to, *path[len(nearest.path) :]) if nearest else path
 
     def _is_gone(self, change: FieldChange, link: Link) -> bool:
-        return change.kind in (*_OF_PLACE, "type_changed") and self._holder(link) is None
+        is_retyped_in_place = change.kind == "type_changed" and self._later(link.path) == link.path
+        return (change.kind in _OF_PLACE or is_retyped_in_place) and self._holder(link) is None
 
     def _holder(self, link: Link) -> FieldPath | None:
         """The field that fills this column from now on."""
@@ -137,16 +138,24 @@ class Sides:
 
     def _column_of(self, path: FieldPath) -> tuple[str, str] | None:
         """The table and column of a field of the later version. None for one that stays within JSON."""
+        table, own = self.new.home(path)
+        naming = self.old.namings[0]._replace(case=str) if self.old.keeps_case else self.old.namings[0]
         for each in self.new.links:
             if each.path == path and each.column and self._is_in_habit(each):
-                return each.table, each.column
+                # A name that is only read so far has lost its letter case.
+                is_respelled = self.old.keeps_case and naming.column(own).lower() == each.column
+                return each.table, naming.column(own) if is_respelled else each.column
         if not field_at(self.new.shape, path) or any(each.inside for each in self.new.landings(path)):
             return None
-        table, own = self.new.home(path)
         above = (field_at(self.new.shape, path[:end]) for end in range(len(path) - len(own) + 1, len(path)))
         is_in_list = any(each and each.shape.kind in ("array", "map") for each in above)
-        naming = self.old.namings[0]
         return None if is_in_list and naming.separator != "." else (table, naming.column(own))
+
+
+def _without_struct_fields(links: list[Link]) -> list[Link]:
+    """They follow their struct."""
+    places = {(each.table, each.column) for each in links}
+    return [each for each in links if (each.table, (each.column or "").rpartition(".")[0]) not in places]
 
 
 def _within_json(effect: Effect, was: Field | None, now: Field | None) -> Effect:

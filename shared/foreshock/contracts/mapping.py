@@ -69,6 +69,12 @@ class Mapping:
         scores = {naming: sum(naming.column(path) == column for path, column in named) for naming in namings}
         return [naming for naming, score in scores.items() if score == max(scores.values())]
 
+    @cached_property
+    def keeps_case(self) -> bool:
+        """Its columns are spelled as the fields are, capitals and all."""
+        named = ((each.column or "", name) for each in self.links for name in each.path[-1:])
+        return any(column.endswith(name) and name not in (name.lower(), name.upper()) for column, name in named)
+
     def unmatched_fields(self) -> list[FieldPath]:
         """An object none of whose fields has a column stands for them all."""
         taken = {each.path for each in (*self.links, *self.ambiguous) if each.column}

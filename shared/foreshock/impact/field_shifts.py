@@ -99,29 +99,40 @@ def _shift(effects: list[Effect], before: World, node: Node) -> Shift:
 
 
 def _table(old: Table, start: Table, effects: list[Effect], dialect: str) -> Table:
-    rules = rules_for(dialect)
-    unlisted = (Column(each.column or "") for each in effects if each.kind != "add" and not old.complete)
-    had = by_name(old.columns)
-    had |= {name: column for name, column in by_name(unlisted).items() if name not in had}
-    gone = {_name(each): each for each in effects if each.kind in ("drop", "rename")}
+    rules, had = rules_for(dialect), by_name(old.columns)
+    fresh = {each.to.lower() for each in effects if each.kind == "rename"}
+    if not old.complete:
+        unlisted = by_name(Column(each.column or "") for each in effects if each.kind != "add")
+        had |= {name: column for name, column in unlisted.items() if name not in had and name not in fresh}
+    gone = _moves(effects, had)
     columns: dict[str, Column] = {}
     for name, column in (by_name(start.columns) if start is not old else had).items():
         if name not in gone:
             columns[name] = column
-        elif to := gone[name].to:
-            columns.setdefault(to.lower(), Column(rules.stored(to, False), column.type))
-    for each in (effect for effect in effects if effect.kind == "add"):
-        columns.setdefault(_name(each), Column(rules.stored(each.column or "", False), each.type))
+        elif to := gone[name]:
+            columns.setdefault(to.lower(), Column(rules.stored(to, not to.islower()), column.type))
+    for name, kind in ((each.column or "", each.type) for each in effects if each.kind == "add"):
+        columns.setdefault(name.lower(), Column(rules.stored(name, not name.islower()), kind))
     was = {_name(each): each for each in effects if each.kind == "retype" and _name(each) in columns}
     columns |= {name: Column(columns[name].name, each.to) for name, each in was.items()}
     table = reshaped(replace(old, columns=tuple(had.values())), tuple(columns.values()), old.complete, dialect)
     # The catalog may be older than a column that its readers name.
     table.lost = table.lost | {name: True for name in gone if name not in columns}
-    table.renamed_from = {each.to.lower(): name for name, each in gone.items() if each.to}
+    table.renamed_from = {to.lower(): name for name, to in gone.items() if to}
     table.retyped = table.retyped.union(was)
     table.retyped_from = table.retyped_from | {name: each.type for name, each in was.items()}
     table.narrowed = table.narrowed.union(n for n, e in was.items() if not types.widens(e.type, e.to, rules.parser))
     return table
+
+
+def _moves(effects: list[Effect], columns: dict[str, Column]) -> dict[str, str]:
+    """The new name of each column that goes, or nothing. A struct takes its fields along."""
+    moves = {}
+    for each in (effect for effect in effects if effect.kind in ("drop", "rename")):
+        name = _name(each)
+        fields = (column.name for lower, column in columns.items() if lower.startswith(f"{name}."))
+        moves |= {field.lower(): each.to and each.to + field[len(name) :] for field in (name, *fields)}
+    return moves
 
 
 def _name(effect: Effect) -> str:

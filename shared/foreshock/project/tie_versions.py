@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import msgspec
 
 from foreshock.config.contracts import ContractEntry
 from foreshock.contracts.changes import FieldChange
 from foreshock.contracts.diff import compare
+from foreshock.contracts.diff.graph import PairGraph
+from foreshock.contracts.diff.records import Couple, Records
 from foreshock.contracts.effects import Effect, Sides
 from foreshock.contracts.inventory import Inventory, Record
 from foreshock.estate import Estate, Node
@@ -27,6 +30,10 @@ class Versions:
     new: Inventory
     earlier_entry: ContractEntry | None = None
     """Its overrides may name fields that are gone."""
+
+    @cached_property
+    def couples(self) -> list[Couple]:
+        return Records(self.old, self.new, PairGraph(self.old, self.new)).couples
 
 
 def effects_between(versions: Versions, before: World, after: Estate) -> Iterator[tuple[str | None, Effect]]:
@@ -91,21 +98,12 @@ def _records(versions: Versions, estate: Estate) -> Iterator[tuple[Node, Record,
         raise faults[-1]
     for table in (estate.nodes[each] for each in sides[0] | sides[1]):
         old, new = (side.get(table.id) for side in sides)
-        old, new = old or _counterpart(new, versions.old), new or _counterpart(old, versions.new)
+        if not (old and new):  # A record keeps its data under a new name.
+            old, new = next((each[:2] for each in versions.couples if old is each.old or new is each.new), (old, new))
         if old and new and new.is_table and names_table(old.name, table) and not names_table(new.name, table):
             new = None
         if old:
             yield table, old, new
-
-
-def _counterpart(record: Record | None, other: Inventory) -> Record | None:
-    """A record keeps its data under a new name, if it is sent in the same places or has the old one as an alias."""
-    if record is None:
-        return None
-    names = {record.name, *record.aliases}
-    same = [each for each in other.records if names & {each.name, *each.aliases}]
-    same = same or [each for each in other.records if set(each.places) & set(record.places)]
-    return same[0] if same else None
 
 
 def _compare(versions: Versions, old: Record, new: Record) -> list[FieldChange]:
@@ -119,4 +117,6 @@ def _compare(versions: Versions, old: Record, new: Record) -> list[FieldChange]:
 
 def _removal(record: Record) -> FieldChange:
     name = record.name
-    return FieldChange(field=name, kind="removed", risk=Risk.HIGH, message="removed", record=name, file=record.file)
+    return FieldChange(
+        field=name, kind="removed", risk=Risk.HIGH, message="was removed or renamed", record=name, file=record.file
+    )
