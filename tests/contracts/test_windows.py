@@ -190,6 +190,17 @@ def test_a_contract_beside_the_project_gives_notice_and_a_version(shop):
     assert shop.edit(BOTH, files=contract("1.10"), **MIGRATED).objections() == ["removed-too-early orders"]
 
 
+def test_contract_diff_applies_the_notice(tmp_path):
+    old = put(tmp_path / "old.yml", CONTRACT.format(version="1.9") + FIELD)
+    new = put(tmp_path / "new.yml", CONTRACT.format(version="1.10"))
+
+    def rules(day):
+        result = CliRunner().invoke(main, ["contract", "diff", str(old), str(new), "--json", "--today", day])
+        return [each["rule"] for each in json.loads(result.stdout).get("objections", ())]
+
+    assert (rules("2030-01-10"), rules("2030-01-11")) == (["removed-too-early"], [])
+
+
 def test_a_bad_date_names_its_line_and_hides_nothing(shop):
     shop.edit(BOTH, MARK).merge().edit(BOTH, MARK | {"deprecated_on": "01/02/2030"}, late=BELOW["paid"] + " limit 1")
     assert shop.objections() == ["bad-mark orders", "new-reader late"]
@@ -222,6 +233,7 @@ def test_an_objection_is_in_every_form_and_is_waived_until_a_day(shop):
         ("{deprecated: 2030-01-01}", ("", date(2030, 1, 1), None)),
         ("{deprecatedOn: 2030-01-01}", ("", date(2030, 1, 1), None)),
         ("{deprecated: 'false', removal_date: 2030-02-01}", None),
+        ("{deprecated: yes, replacement: none, sunset_date: 2030/02/01}", ("", None, date(2030, 2, 1))),
         ("{replacement: b}", None),
     ],
 )

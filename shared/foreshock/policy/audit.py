@@ -24,6 +24,7 @@ class Audit(msgspec.Struct, frozen=True, kw_only=True):
     deprecated: bool = False
     replacement: str | None = None
     notice_from: date | None = None
+    removal_date: date | None = None
     removable_on: date | None = None
     days_left: int | None = None
     removal_target: str | None = None
@@ -61,6 +62,7 @@ def audit(world: World, marks: Marks, name: str, typed: str | None, notes: list[
         deprecated=True,
         replacement=mark.replacement or None,
         notice_from=notice.notice_start(mark),
+        removal_date=mark.removal_on,
         removable_on=notice.first_day(mark),
         days_left=notice.days_left(mark),
         removal_target=mark.removal_target or None,

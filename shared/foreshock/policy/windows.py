@@ -173,7 +173,9 @@ class Windows:
             return not is_old and not readers.only_aliases(node.id, mark.replacement.rpartition(".")[2])
 
         for reader in (each for each in readers.by_id.values() if each.must_act):
-            yield self._reading(table, mark, reader, is_new(reader))
+            # After `dbt run` no test is compiled, which is no reason to warn its owner.
+            if reader.how != "unproven" or not self._nodes[reader.id].is_test:
+                yield self._reading(table, mark, reader, is_new(reader))
 
     def _reading(self, table: Node, mark: Deprecation, reader: Reader, is_new: bool) -> Objection:
         verb = "would start to read" if is_new else "may read" if reader.how == "unproven" else "reads"

@@ -6,14 +6,29 @@ from foreshock.impact.locate import Locator
 from foreshock.impact.unplaced import unplaced_notes
 from foreshock.models import Change, ChangeKind
 from foreshock.policy.audit import Audit, audit
+from foreshock.policy.migration import Sight
 from foreshock.project.compiling import Compiling
 from foreshock.project.loading import Project
 from foreshock.project.migrating import look_at
+from foreshock.project.revision import some
 from foreshock.project.windows import marks_in, production_marks
+from foreshock.readers.dbt import NOT_COMPILED
 
 
 def audit_project(project: Project, compiling: Compiling, table: str, column: str | None) -> Audit:
     sight = look_at(project, compiling)
+    found = _audit(project, sight, table, column)
+    # `dbt run` compiles no tests, and one that may not read the column at all must not keep the checklist open.
+    nodes = sight.world.estate.nodes
+    lacking = [each.name for each in found.entries if each.how == "unproven" and nodes[each.id].doubt == NOT_COMPILED]
+    if lacking and compiling.allowed:
+        sight = look_at(project, compiling, f"The manifest holds no compiled SQL for {some(lacking)}")
+        found = _audit(project, sight, table, column)
+    project.cache.save()
+    return found
+
+
+def _audit(project: Project, sight: Sight, table: str, column: str | None) -> Audit:
     estate = sight.world.estate
     marks, faults = marks_in(project.root, sight.world, estate.nodes.values())
     marks.date_by(production_marks(project, sight.project_name))
@@ -21,6 +36,4 @@ def audit_project(project: Project, compiling: Compiling, table: str, column: st
     removal = Change(id=node.id, table=node.name, column=column, kind=ChangeKind.DROP)
     notes = [f"The marks in {file} do not count. {fault}" for file, fault in faults.items()]
     notes += [*sight.notes, *unplaced_notes(estate, [removal], Locator(estate.root))]
-    found = audit(sight.world, marks, node.id, column, notes)
-    project.cache.save()
-    return found
+    return audit(sight.world, marks, node.id, column, notes)

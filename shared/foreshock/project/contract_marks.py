@@ -43,7 +43,7 @@ def add_contract_marks(
 
         source, text = Source(root / file, file), ""
         try:
-            if not _HAS_FIELDS.search(text := source.text):
+            if not _HAS_FIELDS.search(text := source.text) and entry:
                 continue
             inventory = read_contract(source, entry.format if entry else None)
             if inventory.format == "data contract":

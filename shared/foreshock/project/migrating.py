@@ -47,13 +47,13 @@ def named_change(
         return outcome
 
 
-def look_at(project: Project, compiling: Compiling) -> Sight:
-    """Stale artifacts are never judged."""
+def look_at(project: Project, compiling: Compiling, unfit: str = "") -> Sight:
+    """Stale artifacts are never judged. `unfit` is the caller's own reason to have dbt compile."""
     root, memory = project.root, project.memory
     layout = read_layout(root, project.cache)
     target = layout.target(root)
-    why = "There is no manifest"
-    if (manifest := target / "manifest.json").exists():
+    why = unfit or "There is no manifest"
+    if not unfit and (manifest := target / "manifest.json").exists():
         revision = Revision(root, manifest, memory=memory, built=target)
         if not (why := _unfit(revision, list(layout.source_files(root)))):
             return _sight(project, revision)

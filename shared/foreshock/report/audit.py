@@ -57,6 +57,8 @@ def _terms(audit: Audit) -> Iterator[str]:
         return
     since = f" since {audit.notice_from}" if audit.notice_from else ""
     yield f"Deprecated{since}." + (f" Replacement: `{audit.replacement}`." if audit.replacement else "")
+    if audit.removal_date and audit.removal_date != audit.removable_on:
+        yield f"Its stated removal date is {audit.removal_date}."
     if audit.obstacles:
         yield f"It may not go yet: {'; and '.join(audit.obstacles)}."
     else:

@@ -22,7 +22,7 @@ _NOTICE = ("removal_notice_minimum_days", "notice_days")
 _SHORT = {"since": "deprecated_on", "on": "deprecated_on", "true": "deprecated_on", "removal": "removal_date"}
 """Within a mapping. YAML reads the key `on` as true."""
 _NO = ("false", "no", "off", "0", "none", "")
-_DAY = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)(?:[T ]\d.*)?")
+_DAY = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ]\d.*)?")
 _MOST_DAYS = 36_500
 
 
@@ -53,6 +53,7 @@ def column_mark(name: str, *metas: object) -> Deprecation | None:
     if not stated.key:
         return None
     replacement = next((stated.values[key] for key in _REPLACEMENT if key in stated.values), "")
+    replacement = "" if str(replacement).strip().lower() in (*_NO, "n/a", "null", "tbd") else replacement
     start, end, notice = stated.day(_START), stated.day(_END), stated.days(_NOTICE)
     return Deprecation(
         column=name.strip('"`'),
@@ -95,7 +96,7 @@ class _Stated:
         for nested in [self.values[key] for key in _FLAGS if isinstance(self.values.get(key), Mapping)]:
             self._take(nested, _SHORT)
         said = self.values.get(flag or "")
-        if flag and re.match(r"\d{4}-", str(said)):
+        if flag and re.match(r"\d+[-/.]\d", str(said)):
             self._take({"deprecated_on": self.values.get("deprecated_on", said)}, {})
             self._spelled["deprecated_on"] = self._spelled[flag]
         # A removal date alone may be about the rows, as a retention period is.
