@@ -44,6 +44,11 @@
   old: create table `p.d.t` (a struct<b int64, c array<struct<d string, e numeric>>> options(description="x"), m map<string, int>)
   new: create table `p.d.t` (a struct<b int64, c array<struct<d string>>> options(description="y"), m map<string, bigint>)
   changes: [t.a description_changed, t.a.c.e removed, t.m type_widened]
+- name: sizes within a struct
+  file: s.sql
+  old: "create table t (a struct<x: float64, y: varchar(3) comment 'a, b', z: int>, m map(decimal(9, 2), text))"
+  new: create table t (a struct(x double, y varchar(2), z int not null), m map<numeric(9,2), string>)
+  changes: [t.a.y type_narrowed, t.a.z required_changed]
 - name: sql server
   file: s.sql
   old: |

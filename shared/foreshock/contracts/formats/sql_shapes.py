@@ -1,4 +1,4 @@
-"""The shape that a SQL type's name stands for. `sql/types.py` knows the plain ones, and sqlglot reads the nested."""
+"""The shape that a SQL type's name stands for. `sql/types.py` knows what fits in each plain one."""
 
 from __future__ import annotations
 
@@ -6,14 +6,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
-from typing import TYPE_CHECKING
 
 from foreshock.contracts.formats.entries import nearest
 from foreshock.contracts.inventory import Field, Kind, Shape
-from foreshock.sql.types import measure
-
-if TYPE_CHECKING:
-    from sqlglot import exp
+from foreshock.sql.types import measure, struct_fields
 
 _SYNONYMS = {
     name: same
@@ -59,6 +55,11 @@ _PLAIN_TYPE = re.compile(
 )
 _ARRAY = re.compile(r"(.+?) ?(?:\[(\d{0,9})\]| array(?: ?\[\d*\])?)", re.IGNORECASE)
 _WRAPPED = re.compile(r"(array|list|nullable|lowcardinality) ?[<(\[](.+)[>)\]]", re.IGNORECASE)
+_MAP = re.compile(r"map ?[<(]((?:[^,()]|\([^()]*\))+),(.+)[>)]", re.IGNORECASE)
+_HOLDER = re.compile(r"(struct|row|object|union|enum|set) ?([<(].*[>)])", re.IGNORECASE)
+_QUOTED = r"'[^']*(?:''[^']*)*'" + r'|"[^"]*"'
+_MEMBER_NOTE = re.compile(rf""" comment (?:{_QUOTED})| options ?\((?:{_QUOTED}|[^()'"])*\)""", re.IGNORECASE)
+_NOT_NULL = re.compile(r" not null$", re.IGNORECASE)
 _NAMED = re.compile(r"""((?:[\w$.]|"[^"]+"|`[^`]+`|\[[^]]+\])+) ?(\(.*\))?""")
 
 
@@ -110,7 +111,7 @@ class _Types:
         if found := _ARRAY.fullmatch(text):
             return Shape("array", item=self.read(found[1]), length=int(found[2]) if found[2] else None)
         if found := _WRAPPED.fullmatch(text):
-            inner = self.read(re.sub(r"(?i) not null$", "", found[2]))
+            inner = self.read(_NOT_NULL.sub("", found[2]))
             return Shape("array", item=inner) if found[1].lower() in ("array", "list") else inner
         return None
 
@@ -144,40 +145,27 @@ class _Types:
         return stated if stated is not None else 0 if self.dialect == "mysql" else 6
 
     def _nested(self, text: str) -> Shape | None:
-        if not re.match(r"(?i)(struct|row|map|enum|set|object|union) ?[<(]", text):
+        """Each member is read as it is written, since a dialect's parser drops the sizes that it ignores."""
+        if found := _MAP.fullmatch(text):
+            return Shape("map", key=self.read(found[1]), item=self.read(found[2]))
+        found = _HOLDER.fullmatch(text)
+        if not found:
             return None
-        import sqlglot
-        from sqlglot import exp
-
-        for dialect in dict.fromkeys((self.dialect, "", "duckdb", "spark", "mysql")):
-            try:
-                parsed = sqlglot.parse_one(text, read=dialect or None, into=exp.DataType)
-            except (sqlglot.errors.SqlglotError, ValueError, RecursionError):
-                continue
-            return self._parsed(parsed, text, dialect if dialect == self.dialect else "")
-        raise UnreadableTypeError(text)
-
-    def _parsed(self, parsed: exp.DataType, text: str, dialect: str) -> Shape:
-        from sqlglot import exp
-
-        def read(part: exp.Expr) -> Shape:
-            return self.read(part.sql(dialect or None))
-
-        parts, word = parsed.expressions, parsed.this.name
-        if word in ("ENUM", "SET"):
-            enum = Shape("string", values=dict.fromkeys(part.name for part in parts))
-            return enum if word == "ENUM" else Shape("array", item=enum)
-        if word == "MAP" and len(parts) == 2:
-            return Shape("map", key=read(parts[0]), item=read(parts[1]))
-        if not all(isinstance(part, exp.ColumnDef) and part.kind for part in parts):
+        word = found[1].lower()
+        if word in ("enum", "set"):
+            enum = Shape("string", values=dict.fromkeys(_labels(text)))
+            return enum if word == "enum" else Shape("array", item=enum)
+        members = struct_fields("struct" + _MEMBER_NOTE.sub("", found[2]))
+        if not members:
             raise UnreadableTypeError(text)
+        if word == "union":
+            return Shape("union", options=[self.read(member) for _, member in members])
         fields = {}
-        for part in parts:
-            required = any(isinstance(each.kind, exp.NotNullColumnConstraint) for each in part.constraints)
-            name = part.name.lower()
-            fields[name] = Field(name, replace(read(part.kind), nullable=not required), required)
-        if word == "UNION":
-            return Shape("union", options=[replace(each.shape, nullable=False) for each in fields.values()])
+        for name, member in members:
+            bare = _NOT_NULL.sub("", member)
+            fields[name.lower()] = Field(
+                name.lower(), replace(self.read(bare), nullable=bare == member), bare != member
+            )
         return Shape("object", fields=fields)
 
     def _named(self, text: str) -> Shape:
@@ -186,6 +174,15 @@ class _Types:
             raise UnreadableTypeError(text)
         name = re.sub(r'["`\[\] ]', "", found[1].rpartition(".")[2] + (found[2] or "")).lower()
         return self._plain(name) or Shape("string", meaning={"logical type": name})
+
+
+def _labels(enum: str) -> list[str]:
+    from sqlglot import errors, exp, parse_one
+
+    try:
+        return [label.name for label in parse_one(enum, read="mysql", into=exp.DataType).expressions]
+    except errors.SqlglotError:
+        raise UnreadableTypeError(enum) from None
 
 
 def _measured(base: str, capacity: tuple[float, ...]) -> Shape | None:
