@@ -243,3 +243,51 @@ def test_any_inventory_equals_itself_and_a_reordered_copy(seed, order):
     inventory = generated(seed)
     assert compare(inventory, inventory) == []
     assert compare(inventory, generated(seed, random.Random(order))) == []
+
+
+def openapi(folder, body, **schemas):
+    answer = {"description": "ok", "content": {"application/json": {"schema": body}}}
+    paths = {"/orders": {"get": {"responses": {"200": answer}}}}
+    document = {"openapi": "3.1.0", "info": {"title": "Shop", "version": "1"}, "paths": paths}
+    (folder / "api.json").write_text(json.dumps({**document, "components": {"schemas": schemas}}))
+    return read_contract(Source(folder / "api.json", "api.json"))
+
+
+def ref(name):
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def holding(*names, **others):
+    return {"type": "object", "properties": {**{name: {"type": "string"} for name in names}, **others}}
+
+
+def test_every_spelling_of_one_body_is_the_same(tmp_path):
+    order, many = holding("id", "note"), {"type": "array", "items": ref("Order")}
+    spellings = [
+        openapi(tmp_path, {"type": "array", "items": order}),
+        openapi(tmp_path, many, Order=order),
+        openapi(tmp_path, ref("Orders"), Orders=many, Order=order),
+        openapi(tmp_path, many, Order={"allOf": [ref("Base"), holding("note")]}, Base=holding("id")),
+    ]
+    assert [told(old, new) for old in spellings for new in spellings] == [[]] * 16
+    fewer = openapi(tmp_path, many, Order=holding("id"))
+    assert [[each.path for each in compare(old, fewer)] for old in spellings] == [[("note",)]] * 4
+
+
+def test_an_option_that_is_a_record_tells_its_change_once(tmp_path):
+    old, new = (
+        openapi(tmp_path, {"oneOf": [ref("Card"), ref("Bank")]}, Card=card, Bank=holding("iban"))
+        for card in (holding("brand", "last4"), holding("brand"))
+    )
+    assert told(old, new) == ["high removed Card.last4"]
+
+
+def test_a_move_out_of_a_record_that_nothing_else_uses_is_no_removal(tmp_path):
+    old = openapi(tmp_path, ref("Order"), Order=holding(to=ref("Place")), Place=holding("city", "zip"))
+    new = openapi(tmp_path, ref("Order"), Order=holding("city", to=ref("Place")), Place=holding("zip"))
+    assert told(old, new) == ["medium reshaped Order.to.city"]
+
+
+def test_an_option_listed_twice_is_one():
+    twice, once = (Shape("union", options=[NUMBER, *(thing(a=TEXT) for _ in range(count))]) for count in (2, 1))
+    assert told(api(R=thing(x=twice)), api(R=thing(x=once))) == []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from foreshock.contracts.changes import FieldChange
+from foreshock.contracts.changes import FieldChange, FieldChangeKind
 from foreshock.contracts.diff.fields import addition, compare_notes, nullability_change, removal
 from foreshock.contracts.diff.graph import Pair, PairGraph
 from foreshock.contracts.diff.paths import MOST_REPEATS, Paths, around
@@ -38,8 +38,10 @@ class _Comparison:
     def everything(self) -> Iterator[FieldChange]:
         couples = self._records.couples
         ends = {each.pair for each in couples if not each.place and fields_in(each.old.shape)}
+        self._graph.leave_to(ends)
         paths = Paths(self._graph.leading_to_changes(ends), ends)
         told: set[Pair] = set()
+        echoes = self._graph.echoes()
         for couple in sorted(couples, key=_speaks_last):
             findings = list(self._of_record(couple))
             if couple.old.is_table or (couple.pair not in told and not _is_told_by_fields(couple)):
@@ -48,7 +50,8 @@ class _Comparison:
             if paths.steps > MOST_PATHS:
                 raise too_vast(self._new, couple.new)
             for finding in findings:
-                yield self._change(finding, couple.old, couple, is_read=not couple.old.is_input)
+                if couple.old.places or (couple.pair, finding.kind, finding.path) not in echoes:
+                    yield self._change(finding, couple.old, couple, is_read=not couple.old.is_input)
         for record in self._records.removed():
             yield from self._removal(record, is_read=not record.is_input)
         for record in self._records.added():
@@ -75,7 +78,7 @@ class _Comparison:
             yield from compare_notes(old, new)
         elif old.is_table and new.is_table and self._graph.same_format and old.name.casefold() != new.name.casefold():
             guess = ": the rename is a guess" * couple.is_guess
-            kind = "aliased" if old.name in new.aliases else "renamed"
+            kind: FieldChangeKind = "aliased" if old.name in new.aliases else "renamed"
             yield Finding(kind, f"was renamed to `{new.name}`{guess}", to=(new.name,), is_guess=couple.is_guess)
         if (old.places or not old.name or not couple.pair.parents) and (
             change := nullability_change(old.shape, new.shape)

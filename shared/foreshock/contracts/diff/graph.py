@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -57,6 +57,25 @@ class PairGraph:
                 found |= fresh
         return found
 
+    def leave_to(self, records: set[Pair]) -> None:
+        """A use of a record may be a copy with more said of it. It keeps only what the record does not tell."""
+        named = {(pair.old.name, pair.new.name): pair for pair in records if pair.old.name}
+        for pair in self.pairs.values():
+            if pair not in records and (record := named.get((pair.old.name, pair.new.name))):
+                told = {each[:3] for each in record.findings} | {each[:3] for each in record.edges}
+                pair.findings = [each for each in pair.findings if each[:3] not in told]
+                pair.edges = [each for each in pair.edges if each[:3] not in told]
+
+    def echoes(self) -> set[tuple[Pair, str, Path]]:
+        """Where a move shows as a removal or an addition, in an object that nothing else uses."""
+        found: set[tuple[Pair, str, Path]] = set()
+        for pair in self.pairs.values():
+            for move in (each for each in pair.findings if each.kind == "reshaped" and each.to):
+                for edge in (each for each in pair.edges if len(each.pair.parents) == 1):
+                    found |= {(edge.pair, "removed", move.path[1:])} if edge.path == move.path[:1] else set()
+                    found |= {(edge.pair, "added", move.to[1:])} if edge.to == move.to[:1] else set()
+        return found
+
     def _pair(self, old: Shape, new: Shape) -> Pair:
         key = definition(old), definition(new)
         if (pair := self.pairs.get(key)) is None:
@@ -102,7 +121,9 @@ class PairGraph:
         old, new = pair.old, pair.new
         if old.key and new.key:
             self._link(pair, old.key, new.key)
-        if old.item or new.item:
+        if old.kind == new.kind == "object" and not (old.item and new.item):
+            pair.findings += _further_properties(old.item, new.item)
+        elif old.item or new.item:
             before, after = old.item or _ANYTHING, new.item or _ANYTHING
             if change := nullability_change(before, after) * bool(old.item and new.item):
                 held = "items" if new.kind == "array" else "values"
@@ -140,3 +161,10 @@ class PairGraph:
             pair.findings.append(Finding("type_narrowed", f"can no longer be {quoted(map(type_name, gone))}"))
         elif come:
             pair.findings.append(Finding("type_widened", f"can now also be {quoted(map(type_name, come))}"))
+
+
+def _further_properties(old: Shape | None, new: Shape | None) -> Iterator[Finding]:
+    if new and new.kind != "any":
+        yield Finding("type_widened", f"now has further properties, of type `{type_name(new)}`")
+    if old and old.kind != "any":
+        yield Finding("type_narrowed", f"no longer has further properties of type `{type_name(old)}`")

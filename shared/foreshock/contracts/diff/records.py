@@ -8,8 +8,8 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from foreshock.contracts.diff.graph import Pair, PairGraph
-from foreshock.contracts.inventory import Inventory, Record
-from foreshock.contracts.shapes import definition, fields_in, reachable
+from foreshock.contracts.inventory import Inventory, Record, Shape
+from foreshock.contracts.shapes import definition, fields_in, holders, reachable
 
 _PARAMETER = re.compile(r"\{[^}]*\}")
 _FAILURE = re.compile(r" ([345](\d\d|XX)|default)\b", re.IGNORECASE)
@@ -39,12 +39,12 @@ class Records:
 
     def removed(self) -> list[Record]:
         """Not those that a lasting record used: they were inlined, or the field that held them tells."""
-        return _unused(self._unpaired()[0], [couple.old for couple in self.couples])
+        return _unused(self._unpaired()[0], [couple.old for couple in self.couples], self._new)
 
     def added(self) -> list[Record]:
         names = {record.name for record in self._old}
         fresh = [record for record in self._unpaired()[1] if record.name not in names]
-        return _unused(fresh, [couple.new for couple in self.couples])
+        return _unused(fresh, [couple.new for couple in self.couples], self._old)
 
     def places_lost(self, record: Record) -> list[str]:
         """Nobody loads an error's body, so one fewer of those is no loss."""
@@ -53,11 +53,12 @@ class Records:
 
     def bodies(self, couple: Couple) -> list[Pair]:
         """What is sent around the record, such as an array of it, at each place that has both."""
-        after = {_address(place): body for place, body in couple.new.bodies.items()}
+        old, new = couple.old, couple.new
+        after = {_address(place): new.bodies.get(place, new.shape) for place in new.places}
         return [
-            self._graph.explore(couple.old.bodies[place], after[_address(place)])
-            for place in _places(couple.old)
-            if place in couple.old.bodies and _address(place) in after
+            self._graph.explore(old.bodies.get(place, old.shape), after[_address(place)])
+            for place in _places(old)
+            if _address(place) in after
         ]
 
     def _add(self, old: Record, new: Record, place: str = "", is_guess: bool = False) -> None:
@@ -67,6 +68,10 @@ class Records:
         taken = {record for couple in self.couples for record in couple[:2]}
         return [each for each in self._old if each not in taken], [each for each in self._new if each not in taken]
 
+    def _add_heir(self, old: Record, new: Record, place: str) -> None:
+        """One may be the items of a body and the other all of it, so the arrays are left to `bodies`."""
+        self.couples.append(Couple(old, new, self._graph.explore(_items(old.shape), _items(new.shape)), place))
+
     def _pair_by_place_and_name(self) -> None:
         named = {record.name: record for record in self._new}
         old_names = {record.name for record in self._old}
@@ -75,11 +80,12 @@ class Records:
         for old in self._old:
             heirs = {self._at[key]: place for place in _places(old) if (key := _address(place)) in self._at}
             namesake = named.get(old.name) or next((aliased[n] for n in (old.name, *old.aliases) if n in aliased), None)
-            if namesake and (namesake in heirs or not heirs):
+            sent = {definition(_items(heir.shape)) for heir in heirs}
+            if namesake and (not heirs or definition(_items(namesake.shape)) in sent):
                 self._add(old, namesake)
             for heir, place in heirs.items():
-                if heir is not namesake:
-                    self._add(old, heir, place if namesake or len(heirs) > 1 else "")
+                if heir is not namesake and (heir.is_input or not old.is_input):
+                    self._add_heir(old, heir, place if namesake or len(heirs) > 1 else "")
 
     def _pair_by_use(self) -> None:
         """Definitions that the same field leads to: one that was renamed, or that a place no longer sends."""
@@ -122,6 +128,10 @@ def _places(record: Record) -> list[str]:
     return [place for place in record.places if record.is_input or not _REQUEST.search(place)]
 
 
+def _items(shape: Shape) -> Shape:
+    return next((each for each in holders(shape) if each.kind != "array"), shape)
+
+
 def _address(place: str) -> str:
     """What a path's parameter is called is not sent."""
     return _PARAMETER.sub("{}", place)
@@ -137,8 +147,16 @@ def _outermost(records: list[Record]) -> list[Record]:
     return [record for record in records if definition(record.shape) not in used]
 
 
-def _unused(records: list[Record], lasting: list[Record]) -> list[Record]:
+def _unused(records: list[Record], lasting: list[Record], other_side: list[Record]) -> list[Record]:
+    """Leaves out the parts of other records, and bodies that the other side has under another name."""
     if not records:
         return []
     used = reachable(record.shape for record in lasting) | {definition(record.shape) for record in lasting}
-    return [each for each in records if each.places or each.is_table or definition(each.shape) not in used]
+    known = {_address(place) for other in other_side for place in other.places}
+
+    def is_told_elsewhere(record: Record) -> bool:
+        if record.places:
+            return known.issuperset(map(_address, record.places))
+        return record.is_part or (not record.is_table and definition(record.shape) in used)
+
+    return [record for record in records if not is_told_elsewhere(record)]

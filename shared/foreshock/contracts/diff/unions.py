@@ -27,7 +27,16 @@ class Options:
         }
         self._match_alike(*_unpaired(old, new, pairs), pairs, _DEPTHS)
         _match_nearest(*_unpaired(old, new, pairs), pairs)
-        return list(pairs.items()), *_unpaired(old, new, pairs)
+        gone, come = _unpaired(old, new, pairs)
+        return list(pairs.items()), self._unlike(gone, new), self._unlike(come, old)
+
+    def _unlike(self, options: list[Shape], others: list[Shape]) -> list[Shape]:
+        """An option that is listed twice is one option."""
+        doubled = options
+        for depth in _DEPTHS:
+            known = {self._digest(each, depth) for each in others} if doubled else set()
+            doubled = [each for each in doubled if self._digest(each, depth) in known]
+        return [each for each in options if each not in doubled]
 
     def _match_alike(
         self, old: list[Shape], new: list[Shape], pairs: dict[Shape, Shape], depths: tuple[int, ...]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import inf
+from math import inf, nextafter
 
 from foreshock.contracts.diff.rules import Finding, quoted
 from foreshock.contracts.inventory import Shape
@@ -93,7 +93,14 @@ def _has_too_few_digits(old: Shape, new: Shape) -> bool:
 def _bound(name: str, old: float | None, new: float | None, sign: int = 1) -> Iterator[_Step]:
     if old != new:
         before, after = (inf if each is None else sign * each for each in (old, new))
-        yield after < before, f"{name} {'none' if old is None else old} -> {'none' if new is None else new}"
+        yield after < before, f"{name} {_number(old, sign)} -> {_number(new, sign)}"
+
+
+def _number(bound: float | None, sign: int) -> str:
+    """An exclusive bound is kept as the nearest float inside it."""
+    if isinstance(bound, float) and len(repr(outside := nextafter(bound, sign * inf))) + 2 < len(repr(bound)):
+        return f"{'below' if sign > 0 else 'above'} {repr(outside + 0).removesuffix('.0')}"
+    return "none" if bound is None else str(bound)
 
 
 def _rules(old: Shape, new: Shape) -> Iterator[_Step]:
