@@ -36,6 +36,8 @@ DETAIL = {
     **{name: [] for name in ["tags", "tests", "history", "highlights"]},
     "columns": [{"name": "amount", "type": "integer"}],
     "columns_complete": True,
+    "column_facts": {},
+    "deprecation": "",
 }
 CHAIN = {"raw": [], "stg": ["raw"], "hub": ["stg"], "mart": ["hub"], "report": ["mart"], "aside": ["stg"]}
 

@@ -97,7 +97,7 @@ def _in_words(mark: Deprecation) -> str:
     sentences = (
         f"Deprecated{since}.",
         f"Removed in {mark.removed_in}." if mark.removed_in else until and f"To be removed{until}.",
-        mark.replacement and f"Use `{mark.replacement}`.",
+        mark.replacement if " " in mark.replacement else mark.replacement and f"Use `{mark.replacement}`.",
     )
     return " ".join(filter(None, sentences))
 

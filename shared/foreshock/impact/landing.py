@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from foreshock.errors import UnknownNameError
 from foreshock.estate import Node
-from foreshock.estate.facts import Landing, SentField
+from foreshock.estate.facts import Landing
 from foreshock.estate.graph import nearest_matches
 
 
-def landings_of(contract: Node, typed: str) -> list[Landing]:
+def landings_of(contract: Node, name: str) -> list[Landing]:
     """Of that field and those within it, without any place that lies within another."""
-    found = dict.fromkeys(landing for field in _fields_named(contract, typed) for landing in field.landings)
+    fields = (each for each in contract.fields if f"{each.name}.".startswith(f"{name}."))
+    found = dict.fromkeys(landing for field in fields for landing in field.landings)
     outermost: list[Landing] = []
     for each in found:  # An object comes before its fields.
         if not any(_holds(outer, each) for outer in outermost):
@@ -29,12 +30,12 @@ def where_it_lands(field: str, landings: Sequence[Landing]) -> str:
     return f"`{field}` lands {places}."
 
 
-def _fields_named(contract: Node, typed: str) -> list[SentField]:
+def field_named(contract: Node, typed: str) -> str:
     """It may start with its record's name, as `contract show` lists it."""
     plain = typed.replace("[]", "")
-    for name in (f"{typed}.", f"{plain}.", f"{plain}.".removeprefix(f"{contract.attributes['record']}.")):
+    for name in (typed, plain, plain.removeprefix(f"{contract.attributes['record']}.")):
         for spell in (str, str.lower):
-            if found := [each for each in contract.fields if spell(f"{each.name}.").startswith(spell(name or "."))]:
+            if found := next((each.name for each in contract.fields if spell(each.name) == spell(name)), None):
                 return found
     nearest = nearest_matches(typed, (each.name for each in contract.fields))
     raise UnknownNameError(f"{contract.name} has no field `{typed}`.{nearest}")

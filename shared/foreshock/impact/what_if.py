@@ -70,13 +70,14 @@ def _changes(node: Node, columns: list[str], kind: ChangeKind | None, to: str | 
 
 def _of_contract(world: World, contract: Node, typed: list[str], kind: ChangeKind | None, to: str | None) -> Outcome:
     """The change starts at the sources, so the verdicts and depths are those of a change to their columns."""
-    from foreshock.impact.landing import landings_of, where_it_lands
+    from foreshock.impact.landing import field_named, landings_of, where_it_lands
 
     sources = world.estate.children(contract.id)
     if kind is ChangeKind.ADD:
         new = [stored_name(contract, world.table(contract.id), each, kind) for each in typed]
         landed = {name: [Landing(source, name.replace(".", "_")) for source in sources] for name in new}
     else:
+        typed = list(dict.fromkeys(field_named(contract, each) for each in typed))
         landed = {name: landings_of(contract, name) for name in typed}
     seeds = {} if typed else {source: _table_shift(kind) for source in sources}
     for source in sources:

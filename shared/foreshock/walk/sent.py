@@ -18,7 +18,7 @@ class Sent:
         self.readers: dict[str, dict[str, None]] = {}
         """By a contract's id. They need not be its children."""
         self.doubts: dict[tuple[str, str], dict[str, str]] = {}
-        """By a contract and a field in lower case: each node that may take it out of a payload, and why we cannot tell."""
+        """By a contract and a field in lower case: who may take it out of a payload, and why that is unsure."""
         nodes = world.estate.nodes
         for contract in (nodes[each] for each in nodes if each.startswith(f"{CONTRACT}.")):
             for edge in dict.fromkeys(self._edges(contract)):

@@ -8,6 +8,7 @@ from functools import cache, partial
 from foreshock.estate import Node
 from foreshock.estate.facts import CONTRACT
 from foreshock.impact import World
+from foreshock.impact.landing import field_named
 from foreshock.impact.results import NO_RESULT
 from foreshock.impact.tables import by_name
 from foreshock.impact.what_if import stored_name as stored_name
@@ -21,7 +22,7 @@ from foreshock.walk.tables import Limits, walk_of
 
 def trace_column(world: World, node: Node, column: str, way: Way, limits: Limits) -> Walk:
     table = world.table(node.id)
-    name = stored_name(node, table, column, None)
+    name = field_named(node, column) if node.type == CONTRACT else stored_name(node, table, column, None)
     walk = _Trace(world, ColumnRef(node.id, name), way, limits).walk()
     if name.lower() not in by_name(table.columns):
         walk.notes.append(f"Not all columns of {node.name} are known, so `{name}` is taken on trust.")
