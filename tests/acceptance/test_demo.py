@@ -13,9 +13,10 @@ def test_the_demo_shows_a_run_being_stopped_and_then_passing(tmp_path):
     assert "models/operations/open_orders.sql:19" in stopped
     assert "Fulfilment" in stopped
     fixed, beyond = fixed.split("5. Beyond dbt")
+    beyond, before = beyond.split("6. Before dbt")
     assert "Completed successfully" in fixed
     assert "would break 2 consumers" in beyond
     assert "cell 3" in beyond
     assert "Sales by basket size" in beyond
     assert "Sales by channel" not in beyond
-    assert "rename orders.shipping_cents to delivery_cents" in beyond.split("6. Before dbt")[1]
+    assert "rename orders.shipping_cents to delivery_cents" in before

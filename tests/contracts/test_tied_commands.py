@@ -133,3 +133,12 @@ def test_the_earlier_version_and_its_tie_come_from_the_commit(project):
     (project / "api/moved.json").write_text('{"type": "object", "properties": ')
     with pytest.raises(ForeshockError, match=r"api/moved\.json:1"):
         tied_versions(project, read_config(project).contracts, "HEAD")
+
+
+def test_new_values_alone_need_no_refresh(project, tmp_path):
+    (tmp_path / "order.json").write_text(schema("Order", ORDER | {"orderStatus": {"enum": ["open"]}}))
+    text = run(project, "contract", "diff", project / "api/order.json", tmp_path / "order.json").stdout
+    assert "it lands in `raw.orders.order_status`" in text
+    assert "model paid" in text
+    assert "refresh:" not in text
+    assert "change the logic" not in text

@@ -13,7 +13,6 @@ import msgspec
 from foreshock.cli import output
 from foreshock.errors import ForeshockError
 from foreshock.report import printable, render_text
-from foreshock.report.field_map import landing_lines
 from foreshock.report.folding import counted
 from foreshock.report.objections import objection_lines
 from foreshock.report.review import LatestRun, Review, ruling_lines
@@ -42,9 +41,7 @@ class Forms:
     def print(self, form: str) -> None:
         if form == "text":
             below = self._below_the_report(color=output.is_lively(sys.stdout))
-            if above := self._above_the_report():
-                output.print_lines(above)
-            output.print_text(self._review.as_ruled(), self._show_all, *below)
+            output.print_text(self._review.as_ruled(), self._show_all, *below, fields=self._checked.fields)
         elif form == "json":
             output.print_json(self._review.report, **self._beside_the_report())
         else:
@@ -68,8 +65,10 @@ class Forms:
 
             return render_paths(self._review, form, self._show_all).encode()
         if form == "text":
-            report = render_text(self._review.as_ruled(), show_all=self._show_all, unfold="--all")
-            return "\n".join([*self._above_the_report(), report, *self._below_the_report(), ""]).encode()
+            report = render_text(
+                self._review.as_ruled(), show_all=self._show_all, unfold="--all", fields=self._checked.fields
+            )
+            return "\n".join([report, *self._below_the_report(), ""]).encode()
         if form == "sarif":
             from foreshock.project.repository_paths import RepositoryPaths
             from foreshock.report.sarif import render_sarif
@@ -78,9 +77,6 @@ class Forms:
         else:
             document = msgspec.structs.asdict(self._review.report) | self._beside_the_report()
         return msgspec.json.encode(document) + b"\n"
-
-    def _above_the_report(self) -> list[str]:
-        return landing_lines(self._checked.fields, self._show_all)
 
     def _below_the_report(self, color: bool = False) -> list[str]:
         described = len(self._checked.described)

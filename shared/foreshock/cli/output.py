@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, TextIO
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 if TYPE_CHECKING:
+    from foreshock.contracts.links import TiedChange
     from foreshock.models import ImpactReport
 
 _PATIENCE_SECONDS = 0.4
@@ -24,10 +25,10 @@ def is_lively(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def print_text(report: ImpactReport, show_all: bool, *more: str) -> None:
+def print_text(report: ImpactReport, show_all: bool, *more: str, fields: Sequence[TiedChange] = ()) -> None:
     from foreshock.report import render_text
 
-    text = render_text(report, color=is_lively(sys.stdout), show_all=show_all, unfold="--all")
+    text = render_text(report, color=is_lively(sys.stdout), show_all=show_all, unfold="--all", fields=fields)
     _write(sys.stdout, "\n".join([text, *more]))
 
 

@@ -127,7 +127,7 @@ def _table(old: Table, start: Table, effects: list[Effect], dialect: str) -> Tab
 
 def _moves(effects: list[Effect], columns: dict[str, Column]) -> dict[str, str]:
     """The new name of each column that goes, or nothing. A struct takes its fields along."""
-    moves = {}
+    moves: dict[str, str] = {}
     for each in (effect for effect in effects if effect.kind in ("drop", "rename")):
         name = _name(each)
         fields = (column.name for lower, column in columns.items() if lower.startswith(f"{name}."))

@@ -20,7 +20,7 @@ from foreshock.estate.templates import Templates
 from foreshock.impact import Outcome, World, compare
 from foreshock.impact.diff import restate_incrementals
 from foreshock.impact.rewriting import Rewriter
-from foreshock.models import Change, ImpactReport, Verdict
+from foreshock.models import Change, ChangeKind, ImpactReport, Verdict
 from foreshock.policy.assessment import Assessment, assess
 from foreshock.policy.breaches import contract_breaches
 from foreshock.policy.objection import Objection
@@ -103,7 +103,7 @@ def check(project: Project, state: Path | None, compiling: Compiling, base: str 
     estate, remarks = project.memory.with_consumers(new.project_name, after)
     world = World(before, project.scopes, live=False, rewriter=Rewriter(templates))
     outcome, fields, objections = _compare(world, estate, versions)
-    report = report_with_plan(outcome)
+    report = reported(outcome, fields)
     restate_incrementals(outcome)
     project.cache.save()
     notes = [*report.notes, *remarks, *earlier.notes, *uncompared, *_unknown_logic(earlier, after, report)]
@@ -112,6 +112,13 @@ def check(project: Project, state: Path | None, compiling: Compiling, base: str 
     objections += contract_breaches(earlier.nodes.values(), estate)
     objections += window_objections(project, new.project_name, outcome, world, state, commit)
     return Checked(project, report, outcome, world, new.project_name, against, described, objections, fields)
+
+
+def reported(outcome: Outcome, fields: list[TiedChange]) -> ImpactReport:
+    """What a service sends from now on changes no row that is stored, so new values alone need no refresh."""
+    of_values = {each.change for each in fields if each.change and each.change.kind is ChangeKind.LOGIC}
+    is_all = fields and not outcome.edited and of_values.issuperset(outcome.changes)
+    return outcome.report() if is_all else report_with_plan(outcome)
 
 
 def _contracts(root: Path, commit: str | None) -> tuple[list[Versions], list[str]]:

@@ -9,12 +9,11 @@ from msgspec.structs import replace
 from foreshock.config.contracts import ContractEntry
 from foreshock.contracts.inventory import Inventory
 from foreshock.impact.propagation import Propagation, Settings
-from foreshock.project.checking import Checked
+from foreshock.project.checking import Checked, reported
 from foreshock.project.field_tracing import trace
 from foreshock.project.layout import read_layout
 from foreshock.project.loading import Project
 from foreshock.project.tie_versions import Versions
-from foreshock.refresh import report_with_plan
 
 
 def check_contract(project: Project, entries: Sequence[ContractEntry], old: Inventory, new: Inventory) -> Checked:
@@ -22,7 +21,7 @@ def check_contract(project: Project, entries: Sequence[ContractEntry], old: Inve
     world, notes = project.current()
     versions = [Versions(entry, old, new) for entry in entries]
     traced = trace(versions, world, world.estate, lambda seeds: Propagation(world, world.estate, Settings()).run(seeds))
-    report = report_with_plan(traced.outcome)
+    report = reported(traced.outcome, traced.fields)
     report = replace(report, notes=list(dict.fromkeys([*old.notes, *new.notes, *notes, *report.notes])))
     project.cache.save()
     name = read_layout(project.root, project.cache).name or project.root.name

@@ -9,7 +9,7 @@ import msgspec
 
 from foreshock.models import Risk, short_name
 from foreshock.report.folding import counted, fold, in_a_line, more
-from foreshock.report.style import printable, width
+from foreshock.report.style import width
 
 if TYPE_CHECKING:
     from foreshock.contracts.links import TiedChange
@@ -82,7 +82,7 @@ def landing_lines(fields: Sequence[TiedChange], show_all: bool) -> list[str]:
     lines += [more(hidden, "--all")] if hidden else []
     if quiet := len(fields) - len(telling):
         lines.append(f"field: {counted(quiet, 'change')} of low risk, with no effect on a column")
-    return [printable(line) for line in lines]
+    return lines
 
 
 def landing(tied: TiedChange) -> str:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict, short_name
 from foreshock.report.folding import counted, fold, in_a_line, more
 from foreshock.report.frame import frame, place
 from foreshock.report.plan import plan_paragraphs
 from foreshock.report.style import BOLD, DIM, GOOD, GUTTER, VERDICT_STYLES, Paint, printable, width
+
+if TYPE_CHECKING:
+    from foreshock.contracts.links import TiedChange
 
 _T = TypeVar("_T")
 _MEANINGS = {
@@ -27,9 +30,16 @@ _CELL = 52
 ONLY_A_WARNING = "only a warning"
 
 
-def render_text(report: ImpactReport, *, color: bool = False, show_all: bool = False, unfold: str = "") -> str:
+def render_text(
+    report: ImpactReport,
+    *,
+    color: bool = False,
+    show_all: bool = False,
+    unfold: str = "",
+    fields: Sequence[TiedChange] = (),
+) -> str:
     """Long lists are folded unless `show_all` is set. `unfold` tells the reader how to see them: "--all"."""
-    return _Text(report, Paint(color), show_all, unfold).render()
+    return _Text(report, Paint(color), show_all, unfold, fields).render()
 
 
 def describe_change(change: Change) -> str:
@@ -42,7 +52,10 @@ def describe_change(change: Change) -> str:
 
 
 class _Text:
-    def __init__(self, report: ImpactReport, paint: Paint, show_all: bool, unfold: str) -> None:
+    def __init__(
+        self, report: ImpactReport, paint: Paint, show_all: bool, unfold: str, fields: Sequence[TiedChange]
+    ) -> None:
+        self._fields = fields
         self._report, self._paint, self._show_all, self._unfold = report, paint, show_all, unfold
         self._names = {change.id: change.table for change in report.changes}
         self._names |= {node.id: node.name for node in report.affected_nodes}
@@ -66,7 +79,13 @@ class _Text:
             yield indent + self._paint(more(hidden, self._unfold), DIM)
 
     def _changes(self) -> Iterator[str]:
-        shown, hidden = self._fold(self._report.changes, _ROWS)
+        if self._fields:
+            from foreshock.report.field_map import landing_lines
+
+            yield from (self._paint(line, BOLD) for line in landing_lines(self._fields, self._show_all))
+        # A field's own line says better how its values change.
+        told = {each.change for each in self._fields if each.change and each.change.kind is ChangeKind.LOGIC}
+        shown, hidden = self._fold([each for each in self._report.changes if each not in told], _ROWS)
         for change in shown:
             yield self._paint(f"{'change' if change.kind else 'question'}: {describe_change(change)}", BOLD)
         yield from self._more(hidden)
@@ -117,7 +136,8 @@ class _Text:
     def _summary(self) -> str:
         counts = Counter(node.verdict for node in self._report.affected_nodes)
         if not counts:
-            return self._paint("No consumer is affected." if self._report.changes else "No change found.", GOOD)
+            has_changes = self._report.changes or self._fields
+            return self._paint("No consumer is affected." if has_changes else "No change found.", GOOD)
         parts = (self._paint(f"{counts[v]} {v}", VERDICT_STYLES[v]) for v in Verdict if v in counts)
         warned = sum(node.is_advisory for node in self._report.affected_nodes)
         aside = f" ({warned} only {'warns' if warned == 1 else 'warn'})" if warned else ""
