@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from foreshock.contracts.diff import compare
 from foreshock.contracts.formats import read_contract
 from foreshock.contracts.formats.source import Source
 from foreshock.contracts.inventory import ContractError
@@ -110,3 +111,21 @@ def test_a_specification_may_be_split_anywhere(tmp_path):
     api = {"openapi": "3.0.3", "paths": {"/a": {"get": {"$ref": "get.json"}}}}
     (record,) = read(tmp_path, api | {"components": {"schemas": {"$ref": "all.yml"}}}).records
     assert (record.name, record.places, record.file) == ("Order", ("GET /a 200",), "all.yml")
+
+
+def test_moving_a_definition_is_no_change(tmp_path):
+    order = {"properties": {"id": TEXT}, "required": ["id"]}
+    (tmp_path / "order.json").write_text(json.dumps(order))
+
+    def api(schema, status=TEXT, **components):
+        responses = {"200": body({"type": "array", "items": schema}), "201": body(schema)}
+        post = {"parameters": [{"in": "query", "schema": status}], "requestBody": body(schema), "responses": responses}
+        return read(
+            tmp_path, {"openapi": "3.1.0", "paths": {"/a": {"post": post}}, "components": {"schemas": components}}
+        )
+
+    forms = [api(order), api({"$ref": "order.json"}), api(ref("Order"), ref("Status"), Order=order, Status=TEXT)]
+    assert [change for old in forms for new in forms for change in compare(old, new)] == []
+    for old in forms:
+        found = {change.path for change in compare(old, api({"properties": {"n": {}}})) if change.kind == "removed"}
+        assert found == {("id",)}
