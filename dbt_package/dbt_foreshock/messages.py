@@ -90,7 +90,7 @@ def _lines(caution: Caution, accepted: dict[str, str]) -> list[str]:
     lines = [f"warning: {_HEADINGS[caution.concern]}: {in_a_line(list(map(_name, caution.nodes)), _NAMES_SHOWN)}"]
     if caution.concern not in (Concern.DRIFTS, Concern.FIX_NOT_SELECTED, Concern.VIEW_INVALID):
         shown = 1 if caution.concern is Concern.ADVISORY else _NAMES_SHOWN
-        lines += (f"  {_detail(node)}" for node in caution.nodes[:shown] if node.evidence)
+        lines += dict.fromkeys(f"  {_detail(node)}" for node in caution.nodes[:shown] if node.evidence)
     if caution.concern is Concern.ACCEPTED:
         lines += dict.fromkeys(f"  accepted: {accepted[node.id]}" for node in caution.nodes)
     if caution.select:

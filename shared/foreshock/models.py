@@ -103,6 +103,11 @@ def short_name(node_id: str) -> str:
     return node_id.split(".", 2)[-1]
 
 
+def with_version(node_id: str, name: str) -> str:
+    """The versions of a model share its name."""
+    return short_name(node_id) if node_id.startswith("model.") and short_name(node_id).startswith(f"{name}.v") else name
+
+
 class Drop(msgspec.Struct, frozen=True, kw_only=True):
     """An incremental model that needs a full refresh."""
 

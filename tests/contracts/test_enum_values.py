@@ -32,10 +32,11 @@ def accepts(*values, otherwise="fails"):
         (CASE.format("status"), "becomes null"),
         (CASE.format("lower(trim(cast(status as text)))"), "becomes null"),
         ("case when status = 'a' then 1 when 'b' = status and n > 1 then 2 else 0 end", "goes to its ELSE"),
-        ("sum(case when status in ('a', 'b') then n else 0 end)", "goes to its ELSE"),
+        ("case when status in ('a', 'b') then 'open' else 'shut' end", "goes to its ELSE"),
+        ("case when status in ('a', 'b') then 0 else 1 end", "goes to its ELSE"),
         ("case when status not in ('a', 'b') then 1 end", "like any other"),
         ("if(status = 'a', 1, if(status = 'b', 2, 3))", "goes to its ELSE"),
-        ("case when upper(status) in ('a', 'new') then 1 end", "not `NEW`"),
+        ("case when upper(status) in ('a', 'new') then 1 else 2 end", "not `NEW`"),
         ("case when status = 'a' then 1 else 0 end", None),
         ("case when status = 'a' and n = 1 then 1 when status = 'a' then 2 end", None),
         ("case when status = 'a' then 1 when other = 'b' then 2 end", None),
@@ -52,6 +53,15 @@ def test_a_case_that_lists_values_must_know_the_new_one(value, says):
     outcome = outcome_of(model("m", f"select {value} as x from raw"))
     assert verdicts(outcome) == ({"m": "drifts"} if says else {})
     assert not says or says in outcome.affected("m").evidence[0].message
+
+
+@pytest.mark.parametrize("rest", ["else 0", "else false", "else cast(0.0 as real)", "else null", ""])
+def test_a_flag_for_some_values_gets_a_note_and_one_for_all_drifts(rest):
+    flag = model("m", f"select case when status in ('a', 'b') then 1 {rest} end as x from raw")
+    some = outcome_of(flag, added=["new"], known=["a", "b", "c"])
+    assert verdicts(some) == {}
+    assert "but not `new`" in some.asides["m"][0].message
+    assert verdicts(outcome_of(flag, added=["new"], known=["a", "b"])) == {"m": "drifts"}
 
 
 def test_the_value_is_followed_and_what_the_case_gives_drifts_on():

@@ -196,9 +196,15 @@ def test_contract_diff_applies_the_notice(tmp_path):
 
     def rules(day):
         result = CliRunner().invoke(main, ["contract", "diff", str(old), str(new), "--json", "--today", day])
-        return [each["rule"] for each in json.loads(result.stdout).get("objections", ())]
+        return result.exit_code, [each["rule"] for each in json.loads(result.stdout).get("objections", ())]
 
-    assert (rules("2030-01-10"), rules("2030-01-11")) == (["removed-too-early"], [])
+    assert (rules("2030-01-10"), rules("2030-01-11")) == ((1, ["removed-too-early"]), (0, []))
+
+
+def test_a_snapshot_may_not_stop_writing_a_column_by_deleting_its_mark(shop):
+    snapshot = {"orders": {"config": {"materialized": "snapshot"}}}
+    shop.edit(BOTH, MARK, more=snapshot, **MIGRATED).merge().edit(NEW, more=snapshot, **MIGRATED)
+    assert (shop.objections(), shop.objections("2030-03-01")) == (["removed-too-early orders"], [])
 
 
 def test_a_bad_date_names_its_line_and_hides_nothing(shop):

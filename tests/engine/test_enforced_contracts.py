@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from foreshock.estate.facts import Deprecation
 from foreshock.impact import compare
 from foreshock.policy.breaches import contract_breaches
+from foreshock.report import render_text
 from support.estates import ask, columns, estate, model, source, verdicts, world
 
 RAW = source("raw", "id int, code varchar(50), total numeric(12, 2)")
@@ -106,3 +107,15 @@ def test_what_was_deprecated_is_left_to_its_window():
     old = promised(deprecations=(Deprecation(), Deprecation("id")))
     assert contract_breaches([old], estate(RAW)) == []
     assert contract_breaches([old], estate(RAW, replace(old, declared_columns=old.declared_columns[1:]))) == []
+
+
+def test_a_mismatch_is_shown_where_the_column_is_returned():
+    sql = "with c as (\nselect id,\ncode, total from raw)\nselect\nid::text as id,\ncode, total from c\norder by id, 2"
+    assert [each.line for each in edited(promised(sql)).affected("orders").evidence] == [5]
+
+
+def test_a_version_is_named_as_one():
+    old = replace(promised(), id="model.shop.orders.v1")
+    assert [each.name for each in contract_breaches([old], estate(RAW))] == ["orders.v1"]
+    text = render_text(compare(world(RAW, old), estate(RAW, replace(old, declared_columns=(), logic="x"))).report())
+    assert "model orders.v1" in text

@@ -51,7 +51,7 @@ def contract_diff(
     """List how a contract's fields changed, each with its risk to those who read the data. It needs no dbt project.
 
     Where the project ties the contract to a source, it goes on to the readers, and passes or fails as `check` does.
-    Otherwise it exits 0 whatever it finds, unless --fail-on names a risk.
+    Otherwise it exits 1 only for a deprecated field that goes too early, or for a risk that --fail-on names.
 
     \b
     Examples:
@@ -78,7 +78,7 @@ def contract_diff(
     if project_dir != ".":
         new.notes.append(contract_downstream.why_untied(project_dir, files[-1]))
     _print(old, new, changes, objections, judging.printed, judging.show_all)
-    if too_risky or (risks and any(each.fails for each in objections)):
+    if too_risky or any(each.fails for each in objections):
         sys.exit(1)
 
 

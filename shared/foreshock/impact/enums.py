@@ -95,7 +95,8 @@ class _Judge:
             return not trace.is_at(self._path) and () not in trace.inside(self._path)
         # SQL that names none of the enum's values is about something else.
         is_about_it = not self._known or any(each.lower() in self._known for each in trace.named)
-        return trace.state in ("unknown", "unlisted", "excluded") and trace.value in self._added and is_about_it
+        is_left_out = trace.state in ("unknown", "unflagged", "unlisted", "excluded")
+        return is_left_out and trace.value in self._added and is_about_it
 
     def _in_sql(self, passage: Passage, place: Trace, values: list[str]) -> tuple[Verdict | None, Remark]:
         shown = listed(values)
@@ -106,12 +107,15 @@ class _Judge:
             message = f"it compares with {shown}, which will no longer arrive"
             advice = "compare with the value that takes its place, and keep this one for old rows"
             return Verdict.DRIFTS, passage.remark(place, message, advice, values[0])
-        if place.state == "unknown":
+        if place.state in ("unknown", "unflagged"):
             sql = passage.node.queries[passage.query_of(place) or 0].sql
             word = next(reversed(list(_OPENING.finditer(sql, 0, place.at + 1))), None)
             kind = word[0] if word else "case"
             message = f"this {kind.upper()} knows {listed(place.named)} but not {shown}, which {_GOES[place.detail]}"
             place = place._replace(at=word.start()) if word else place
+            # A flag for some of the values is an IN list by another name. One for all of them has become a filter.
+            if place.state == "unflagged" and not (self._known and self._known <= set(map(str.lower, place.named))):
+                return None, passage.remark(place, message, None, kind)
             return Verdict.DRIFTS, passage.remark(place, message, f"give {shown} a branch, or add it to one", kind)
         message = f"this list has {listed(place.named)} but not {shown}"
         if passage.node.is_test and place.state == "excluded":

@@ -55,8 +55,10 @@ class Explainer:
         if fault.unless:
             message, advice = f"{message}, unless {fault.unless}", _how_to_settle(node, fault)
         name = "" if fault.name == fault.clause else fault.name
-        if fault.query < 0 or fault.kind == "contract":
-            return Remark(node, message, advice, name, near=fault.clause.split()[0] if fault.query < 0 else "")
+        if fault.query < 0:
+            return Remark(node, message, advice, name, near=fault.clause.split()[0])
+        if fault.kind == "contract":
+            return Remark(node, message, advice, name, is_output=not fault.detail.startswith("removed"))
         return Remark(node, message, advice, name, fault.query, fault.at)
 
     def _escape(self, node: Node, fault: Fault, name: str) -> Remark:

@@ -38,6 +38,8 @@ class Remark(NamedTuple):
     """An offset into the node's `source_code`, which gives the line and span outright."""
     is_inherited: bool = False
     """It only says that a node above is in doubt or breaks."""
+    is_output: bool = False
+    """`name` is a column that the node returns."""
 
 
 class _Spot(NamedTuple):
@@ -93,6 +95,8 @@ class Locator:
     def _by_name(self, remark: Remark) -> _Spot:
         node = remark.node
         own = Text(node.source_code) if node.source_code and not node.anchor else self._read(node.file)
+        if remark.is_output and (span := own.find_output(remark.name)):
+            return _spot(node.file, own.content, span)
         for words in ((remark.near, remark.name), (remark.name,)) if remark.name else ():
             for file, anchor in _files_to_search(remark) if all(words) else ():
                 # A column test's anchor passes the column on its way to the test.

@@ -9,6 +9,8 @@ from functools import cached_property
 Span = tuple[int, int]
 
 _STAR = re.compile(r"(?<![(/])\*(?!/)")
+_CLAUSE = re.compile(r"\b(select|from|where|by|having|on|using)\b")
+_ITEM_END = re.compile(r"""["`]?\s*(,|--|/\*|from\b|$)""")
 _ENTRY = re.compile(r"""name:[ \t]*["']?([^\s"',}#]+)""")
 
 
@@ -36,6 +38,16 @@ class Text:
 
     def find(self, name: str, start: int = 0) -> Span | None:
         return next(self.occurrences(name, start), None)
+
+    def find_output(self, name: str) -> Span | None:
+        """The last place where it ends an item of a SELECT. Earlier ones are in CTEs."""
+        clauses = [(match.start(), match[1]) for match in _CLAUSE.finditer(self._lowered)]
+        for span in reversed(list(self.occurrences(name))):
+            clause = next((word for at, word in reversed(clauses) if at < span[0]), "")
+            is_alias = self._lowered[: span[0]].rstrip('"` \t').endswith(" as")
+            if (is_alias or clause == "select") and _ITEM_END.match(self._lowered, span[1]):
+                return span
+        return None
 
     def find_entry(self, name: str, start: int = 0) -> Span | None:
         """Where YAML says `name: NAME`."""

@@ -11,6 +11,7 @@ from foreshock.estate import Estate, Node
 from foreshock.impact.locate import Locator, Remark
 from foreshock.impact.promises import redeclared
 from foreshock.impact.tables import by_name
+from foreshock.models import with_version
 from foreshock.policy.objection import Objection
 from foreshock.sql import types
 from foreshock.sql.dialects import rules_for
@@ -39,7 +40,7 @@ def contract_breaches(earlier: Iterable[Node], estate: Estate) -> list[Objection
                 Objection(
                     rule=breach.rule,
                     id=node.id,
-                    name=node.name,
+                    name=with_version(node.id, node.name),
                     owner_team=node.owner,
                     evidence=evidence,
                     fails=breach.fails,

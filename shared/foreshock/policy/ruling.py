@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from foreshock.config import Config
 from foreshock.estate import Estate
-from foreshock.models import AffectedNode, ImpactReport, Verdict
+from foreshock.models import AffectedNode, ImpactReport, Verdict, with_version
 from foreshock.policy.acceptance import Acceptance
 from foreshock.policy.accepted_file import read_accepted
 from foreshock.policy.blame import Blame
@@ -109,12 +109,13 @@ def with_waivers(objections: Sequence[Objection], acceptances: Sequence[Acceptan
 
 
 def _refusals(upheld: Sequence[Objection]) -> Iterator[str]:
-    for name in dict.fromkeys(each.rule for each in upheld):
+    rules = list(dict.fromkeys(each.rule for each in upheld))
+    for name in rules:
         own = list({each.id: each for each in upheld if each.rule == name}.values())
-        yield (
-            f"Failing by the rule {name}: {_names(own)}. To go ahead on purpose, run "
-            f"`foreshock accept --waive {name} --reason TEXT --until DATE` against the same earlier state."
-        )
+        yield f"Failing by the rule {name}: {_names(own)}."
+    if rules:
+        command = f"foreshock accept --waive {'RULE' if rules[1:] else rules[0]} --reason TEXT --until DATE"
+        yield f"To go ahead on purpose, run `{command}` against the same earlier state."
 
 
 def _reasons(
@@ -133,5 +134,5 @@ def _reasons(
 
 
 def _names(nodes: Sequence[AffectedNode | Objection]) -> str:
-    hidden = len(nodes) - _NAMES_SHOWN
-    return ", ".join(node.name for node in nodes[:_NAMES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
+    shown, hidden = [with_version(each.id, each.name) for each in nodes[:_NAMES_SHOWN]], len(nodes) - _NAMES_SHOWN
+    return ", ".join(shown) + (f" and {hidden} more" if hidden > 0 else "")

@@ -102,8 +102,11 @@ class Windows:
         if node.type == "source" and mark.key and not self.later.get(table, name):
             declared = {each.name.lower() for each in node.declared_columns}
             return "" if name.partition(".")[0] in declared else "would leave its source's YAML"
-        is_nulled = state_of(self.world, table, name) == "null" != state_of(self.outcome.before, table, name)
-        return "would be filled with a constant null" if is_nulled else ""
+        state = state_of(self.world, table, name)
+        if state == "written" or state_of(self.outcome.before, table, name) != "written":
+            return ""
+        # A snapshot keeps a column that its query no longer gives, so no drop is seen.
+        return "would be filled with a constant null" if state == "null" else "would no longer be written"
 
     def _removed(self, table: Node, mark: Deprecation, how: str) -> Iterator[Objection]:
         start = f"`{subject(table, mark.column)}` is deprecated and {how}, but"

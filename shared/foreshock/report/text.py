@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict, short_name
+from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict, short_name, with_version
 from foreshock.report.folding import counted, fold, in_a_line, more
 from foreshock.report.frame import frame, place
 from foreshock.report.plan import plan_paragraphs
@@ -43,7 +43,8 @@ def render_text(
 
 
 def describe_change(change: Change) -> str:
-    subject = f"{change.table}.{change.column}" if change.column else change.table
+    table = with_version(change.id, change.table)
+    subject = f"{table}.{change.column}" if change.column else table
     if change.kind is None:
         return f"who reads {subject}"
     if change.kind is ChangeKind.LOGIC:
@@ -57,8 +58,8 @@ class _Text:
     ) -> None:
         self._fields = fields
         self._report, self._paint, self._show_all, self._unfold = report, paint, show_all, unfold
-        self._names = {change.id: change.table for change in report.changes}
-        self._names |= {node.id: node.name for node in report.affected_nodes}
+        self._names = {change.id: with_version(change.id, change.table) for change in report.changes}
+        self._names |= {node.id: with_version(node.id, node.name) for node in report.affected_nodes}
 
     def render(self) -> str:
         paragraphs = [list(self._changes())]
@@ -105,7 +106,7 @@ class _Text:
         shown, hidden = self._fold(node.evidence, _FRAMES_PER_NODE)
         margin = max([2, *(len(str(evidence.line or "")) for evidence in shown)])
         mark = f" ({ONLY_A_WARNING})" if node.is_advisory else ""
-        yield f"{paint(f'{node.verdict}:', style)} {paint(f'{_kind(node)} {node.name}', BOLD)}{mark}"
+        yield f"{paint(f'{node.verdict}:', style)} {paint(_title(node), BOLD)}{mark}"
         for evidence in shown:
             yield from frame(evidence, paint, style, margin)
         yield from self._more(hidden, " " * (margin + 1))
@@ -119,7 +120,7 @@ class _Text:
     def _row(self, node: AffectedNode) -> list[str]:
         columns = in_a_line(node.columns, _COLUMNS, self._show_all)
         where = place(node.evidence[0]) if node.evidence else ""
-        title = f"{_kind(node)} {node.name}"
+        title = _title(node)
         if len(title) > _CELL and not self._show_all:
             title = title[: _CELL - 3] + "..."
         mark = ONLY_A_WARNING if node.is_advisory else ""
@@ -142,6 +143,10 @@ class _Text:
         warned = sum(node.is_advisory for node in self._report.affected_nodes)
         aside = f" ({warned} only {'warns' if warned == 1 else 'warn'})" if warned else ""
         return f"{counts.total()} affected: {', '.join(parts)}{aside}"
+
+
+def _title(node: AffectedNode) -> str:
+    return f"{_kind(node)} {with_version(node.id, node.name)}"
 
 
 def _kind(node: AffectedNode) -> str:

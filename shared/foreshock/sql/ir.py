@@ -66,6 +66,8 @@ class Sense(_Plain):
     """Each with its offset. For `like`, regular expressions."""
     name: str = ""
     """Of an opaque function."""
+    is_flag: bool = False
+    """A `case` with one condition, which gives null, zero or false to all the rest."""
 
 
 class Call(_Tagged, tag=1):

@@ -8,12 +8,14 @@ from typing import Literal, NamedTuple
 from foreshock.sql.binding import Origin
 from foreshock.sql.ir import ANY_KEY, Key
 
-State = Literal["intact", "used", "shallow", "computed", "opaque", "unknown", "unlisted", "excluded", "compared"]
+State = Literal[
+    "intact", "used", "shallow", "computed", "opaque", "unknown", "unflagged", "unlisted", "excluded", "compared"
+]
 """`intact`: the value is still that piece of the column. `used`: it depends on all of the piece, and `shallow` on
 nothing inside it. `computed` and `opaque`: it may depend on anything inside it.
 
-The others are about an enum value. A CASE to which it is `unknown`, an IN list or a NOT IN list that lacks it
-(`unlisted`, `excluded`), or a literal that it is `compared` with, has gone into the value.
+The others are about an enum value. A CASE to which it is `unknown` (`unflagged`, if that is a flag), an IN list or a
+NOT IN list that lacks it (`unlisted`, `excluded`), or a literal that it is `compared` with, has gone into the value.
 """
 
 

@@ -248,8 +248,9 @@ class _FollowingTerms(Terms):
             own = [(other, each) for other, each in tests if other.value == trace.value]
             if len(named := _named(senses)) > 1 and all(_place_of(t.spelled, each) is None for t, each in own):
                 goes = "other" if any(held == trace.value for _, held in caught) else "else" if has_else else "null"
+                state: State = "unflagged" if sense.is_flag and goes != "other" else "unknown"
                 unknown.append(
-                    trace._replace(state="unknown", script=self._names.script, at=sense.at, detail=goes, named=named)
+                    trace._replace(state=state, script=self._names.script, at=sense.at, detail=goes, named=named)
                 )
         conditions = [self._binder.changed(each, _unless_list) for each in conditions]
         return self._binder.marked(combine(word_digest("case"), [*conditions, *results]), unknown)

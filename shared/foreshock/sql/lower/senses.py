@@ -123,7 +123,8 @@ class SensedTerms(Terms):
                 parts += [test, self.term(then)]
         if rest and type(rest) is not exp.Null:
             parts.append(self.term(rest))
-        return _sensed("case", parts, min(filter(None, map(offset, node.iter_expressions())), default=0))
+        at = min(filter(None, map(offset, node.iter_expressions())), default=0)
+        return _sensed("case", parts, at, is_flag=len(parts) < 4 and _is_nothing(rest))
 
     def _function(self, node: exp.Expr) -> ir.Term | None:
         if not isinstance(node, exp.Func | exp.Binary) or not (given := arguments(node)):
@@ -170,6 +171,14 @@ def _branches(node: exp.Expr) -> tuple[exp.Expr | None, list[tuple[exp.Expr, exp
         subject, *rest = node.expressions
         return subject, list(zip(rest[::2], rest[1::2], strict=False)), rest[-1] if len(rest) % 2 else None
     return None
+
+
+def _is_nothing(node: exp.Expr | None) -> bool:
+    if isinstance(node, exp.Cast | exp.Paren):
+        return _is_nothing(node.this)
+    if isinstance(node, exp.Literal):
+        return node.is_number and not node.name.strip("0.")
+    return node is None or node in (exp.Null(), exp.false())
 
 
 def _listed(node: exp.Expr) -> list[exp.Expr]:
