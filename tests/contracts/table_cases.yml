@@ -167,3 +167,10 @@
   file: c.yaml
   old: "kind: DataContract\napiVersion: v3.1.0\nschema:\n- name: t\n  properties:\n  - {name: a, logicalType: strng}"
   error: [6, "`string`"]
+- {name: cut after columns, file: s.yml, old: "models:\n- name: t\n  columns:\n", error: [3, nothing under it]}
+- name: cut after properties
+  file: c.yaml
+  old: "kind: DataContract\napiVersion: v3.1.0\nschema:\n- name: t\n  properties:\n"
+  error: [5, nothing under it]
+- {name: cut after fields, file: c.yml, old: "fields:\n- name: a\n  type: object\n  fields:\n", error: [4, nothing under it]}
+- {name: two commas, file: s.sql, old: "create table a (x int,\n, y int)", error: [2, nothing before this comma]}

@@ -155,9 +155,15 @@ def test_a_body_that_becomes_an_array():
     assert told(old, new) == ["medium reshaped Order"]
 
 
-def test_a_request_is_low_unless_it_is_asked_for():
+def test_a_request_is_rated_as_a_response_is():
     old, new = (api(Record("In", shape, is_input=True)) for shape in (thing(a=TEXT, b=TEXT), thing(a=TEXT)))
-    assert (told(old, new), told(old, new, "In")) == (["low removed In.b"], ["high removed In.b"])
+    assert told(old, new) == told(old, new, "In") == ["high removed In.b"]
+    assert compare(old, new)[0].message == "was removed (only sent to the service)"
+
+
+def test_records_that_share_only_an_id_are_unrelated():
+    old, new = api(Order=thing(id=TEXT, total=NUMBER)), api(User=thing(id=TEXT, email=TEXT))
+    assert told(old, new) == ["high removed Order", "low added User"]
 
 
 def test_a_table_is_found_by_its_name():

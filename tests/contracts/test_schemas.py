@@ -129,3 +129,30 @@ def test_moving_a_definition_is_no_change(tmp_path):
     for old in forms:
         found = {change.path for change in compare(old, api({"properties": {"n": {}}})) if change.kind == "removed"}
         assert found == {("id",)}
+
+
+def orders_api(secrets, is_returned):
+    hidden = dict.fromkeys(secrets, TEXT | {"writeOnly": True})
+    schemas = {"Order": {"properties": {"card": ref("Card"), **hidden}}, "Card": {"properties": {"id": TEXT, **hidden}}}
+    post = {"requestBody": body(ref("Order")), "responses": {"201": body(ref("Order")) if is_returned else {}}}
+    return {"openapi": "3.1.0", "paths": {"/a": {"post": post}}, "components": {"schemas": schemas}}
+
+
+@pytest.mark.parametrize(("was_returned", "is_returned"), [(False, False), (False, True), (True, True)])
+def test_a_request_is_compared_with_a_request(tmp_path, was_returned, is_returned):
+    old = read(tmp_path, orders_api(["pin"], was_returned))
+    assert compare(old, read(tmp_path, orders_api(["pin"], is_returned))) == []
+    changes = compare(old, read(tmp_path, orders_api([], is_returned)))
+    assert [(each.field, each.risk) for each in changes] == [("Card.pin", "high"), ("Order.pin", "high")]
+
+
+@pytest.mark.parametrize("key", ["paths", "requestBody", "responses", "content", "schema", "components", "properties"])
+def test_a_misspelt_key_is_not_every_field_removed(tmp_path, key):
+    text = json.dumps(orders_api([], is_returned=True)).replace(f'"{key}"', f'"{key[:2]}{key[3:]}"')
+    with pytest.raises(ContractError, match=f"a.json:1: unknown key .* Did you mean `{key}`"):
+        read(tmp_path, text)
+
+
+@pytest.mark.parametrize("key", ["minProperties", "maxProperties", "x-properties", "propertyOrder"])
+def test_a_like_keyword_is_no_slip(tmp_path, key):
+    assert list(read(tmp_path, {"properties": {"a": {"type": "object", key: 1}}}).records[0].shape.fields) == ["a"]

@@ -104,7 +104,9 @@ class Record:
     is_part: bool = False
     """An operation uses it, so the bodies that hold it tell of its coming and going."""
     is_input: bool = False
-    """It is only ever sent to the service, so no reader of the data depends on it."""
+    """It is only ever sent to the service."""
+    as_sent: Shape | None = None
+    """Its shape in a request, write-only fields included, if any request holds it."""
     description: str = ""
     stability: Stability = "stable"
     file: str = ""

@@ -107,8 +107,8 @@ def _records(versions: Versions, estate: Estate) -> Iterator[tuple[Node, Record,
 
 
 def _compare(versions: Versions, old: Record, new: Record) -> list[FieldChange]:
-    """Alone, and whichever way it is sent: it lands in a table, so it has readers."""
-    alone = (replace(each, name=old.name, places=(), aliases=(), is_input=False) for each in (old, new))
+    """Alone, and in the one shape that is mapped to the table."""
+    alone = (replace(each, name=old.name, places=(), aliases=(), is_input=False, as_sent=None) for each in (old, new))
     before, after = (
         replace(side, records=[each]) for side, each in zip((versions.old, versions.new), alone, strict=True)
     )

@@ -12,7 +12,6 @@ from foreshock.contracts.diff.records import Couple, Records
 from foreshock.contracts.diff.rules import GRAVEST_FIRST, RISKS, Finding, quoted
 from foreshock.contracts.inventory import Inventory, Record
 from foreshock.contracts.shapes import MOST_PATHS, definition, fields_in, record_named, refuse_if_vast, too_vast
-from foreshock.models import Risk
 
 ROOT = "$"
 """Stands for a record that has no name."""
@@ -51,21 +50,20 @@ class _Comparison:
                 raise too_vast(self._new, couple.new)
             for finding in findings:
                 if couple.old.places or (couple.pair, finding.kind, finding.path) not in echoes:
-                    yield self._change(finding, couple.old, couple, is_read=not couple.old.is_input)
+                    yield self._change(finding, couple.old, couple)
         for record in self._records.removed():
-            yield from self._removal(record, is_read=not record.is_input)
+            yield from self._removal(record)
         for record in self._records.added():
             yield from self._addition(record)
 
     def of(self, record: Record) -> Iterator[FieldChange]:
-        """Whoever names a record reads it, even one that is only sent to the service."""
         couples = [each for each in self._records.couples if record in (each.old, each.new)] or self._inlined(record)
         if not couples:
-            yield from self._removal(record, is_read=True) if record in self._old.records else self._addition(record)
+            yield from self._removal(record) if record in self._old.records else self._addition(record)
         changed = self._graph.leading_to_changes(set())
         for couple in couples:
             for finding in (*self._of_record(couple), *Paths(changed, set()).findings(couple.pair, MOST_REPEATS)):
-                yield self._change(finding, couple.old, couple, is_read=True)
+                yield self._change(finding, couple.old, couple)
 
     def _inlined(self, record: Record) -> list[Couple]:
         """A record that the other side has only as a part of another."""
@@ -89,31 +87,33 @@ class _Comparison:
         if lost := self._records.places_lost(old):
             yield Finding("endpoint_removed", f"is no longer sent at {quoted(lost)}")
 
-    def _removal(self, record: Record, is_read: bool) -> Iterator[FieldChange]:
+    def _removal(self, record: Record) -> Iterator[FieldChange]:
         """A record without a name has only its fields to tell by."""
         fields = [] if record.name else fields_in(record.shape)
         findings = [removal((field.name,), field) for field in fields]
         for finding in findings or [removal()]:
-            yield self._change(finding, record, None, is_read)
+            yield self._change(finding, record, None)
 
     def _addition(self, record: Record) -> Iterator[FieldChange]:
         fields = [] if record.name else fields_in(record.shape)
         findings = [addition((field.name,), field)._replace(to=()) for field in fields]
         for finding in findings or [Finding("added", "was added")]:
-            yield self._change(finding, record, None, is_read=True)
+            yield self._change(finding, record, None)
 
-    def _change(self, finding: Finding, record: Record, couple: Couple | None, is_read: bool) -> FieldChange:
+    def _change(self, finding: Finding, record: Record, couple: Couple | None) -> FieldChange:
         is_gone = finding.kind == "removed"
         holder = couple.new if couple and not is_gone else record
         at = finding.field if finding.field and finding.field.line else holder
         message = finding.message
         if couple and couple.place and finding.kind != "endpoint_removed":
             message += f" (at `{couple.place}`, which now sends `{couple.new.name}`)"
+        elif record.is_input and finding.kind != "endpoint_removed":
+            message += " (only sent to the service)"
         return FieldChange(
             field=".".join((record.name, *finding.path) if record.name else finding.path) or ROOT,
             kind=finding.kind,
-            risk=RISKS[finding.kind] if is_read else Risk.LOW,
-            message=message if is_read else f"{message} (in a request, which no reader of the data sees)",
+            risk=RISKS[finding.kind],
+            message=message,
             record=record.name,
             path=finding.path,
             to=finding.to,

@@ -62,7 +62,7 @@ class Records:
         ]
 
     def _add(self, old: Record, new: Record, place: str = "", is_guess: bool = False) -> None:
-        self.couples.append(Couple(old, new, self._graph.explore(old.shape, new.shape), place, is_guess))
+        self.couples += [Couple(old, new, self._graph.explore(*view), place, is_guess) for view in _views(old, new)]
 
     def _unpaired(self) -> tuple[list[Record], list[Record]]:
         taken = {record for couple in self.couples for record in couple[:2]}
@@ -70,7 +70,7 @@ class Records:
 
     def _add_heir(self, old: Record, new: Record, place: str) -> None:
         """One may be the items of a body and the other all of it, so the arrays are left to `bodies`."""
-        self.couples.append(Couple(old, new, self._graph.explore(_items(old.shape), _items(new.shape)), place))
+        self.couples.append(Couple(old, new, self._graph.explore(*map(_items, _views(old, new)[0])), place))
 
     def _pair_by_place_and_name(self) -> None:
         named = {record.name: record for record in self._new}
@@ -84,7 +84,7 @@ class Records:
             if namesake and (not heirs or definition(_items(namesake.shape)) in sent):
                 self._add(old, namesake)
             for heir, place in heirs.items():
-                if heir is not namesake and (heir.is_input or not old.is_input):
+                if heir is not namesake:
                     self._add_heir(old, heir, place if namesake or len(heirs) > 1 else "")
 
     def _pair_by_use(self) -> None:
@@ -112,19 +112,28 @@ class Records:
                 self._add(olds[0], news[0], is_guess=is_guess)
 
     def _pair_the_only_ones(self) -> None:
-        """Two files that each describe one thing describe the same thing, if they have a field in common."""
+        """Two files that each describe one thing describe the same thing, if they have most fields in common."""
         if self.couples:
             return
         old, new = _outermost(self._old), _outermost(self._new)
         if len(old) == len(new) == 1:
             before, after = ({field.name for field in fields_in(side[0].shape)} for side in (old, new))
-            if before & after or not old[0].name or not new[0].name:
+            is_alike = 2 * len(before & after) > min(len(before), len(after))
+            if is_alike or not old[0].name or not new[0].name:
                 self._add(old[0], new[0], is_guess=True)
                 self._pair_by_use()
 
 
+def _views(old: Record, new: Record) -> list[tuple[Shape, Shape]]:
+    """Like with like: a response lacks the write-only fields that a request has."""
+    read, sent = (old.shape, new.shape), (old.as_sent or old.shape, new.as_sent or new.shape)
+    if old.is_input or new.is_input:
+        return [sent]
+    return [read, sent] if old.as_sent and new.as_sent and fields_in(old.as_sent) else [read]
+
+
 def _places(record: Record) -> list[str]:
-    """That a record which is read is also accepted in a request is nothing to its readers."""
+    """A record that is also returned is followed by its responses: a request that gets its own schema loses nothing."""
     return [place for place in record.places if record.is_input or not _REQUEST.search(place)]
 
 

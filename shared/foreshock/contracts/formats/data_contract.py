@@ -85,6 +85,7 @@ class _Reader:
         fields = {}
         for name, entry, line in _listed(holder):
             entry.refuse_slips(_FIELD_KEYS)
+            entry.refuse_blank("fields", "items")
             deprecation = self._deprecation(entry, prefix + name)
             if deprecation and self._is_gone(entry):
                 self.removed.append(deprecation)

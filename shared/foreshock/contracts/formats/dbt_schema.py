@@ -104,6 +104,7 @@ class _Reader:
 
     def _record(self, name: str, table: Entry, version: Entry | None = None) -> Record:
         table.refuse_slips(("columns",))
+        table.refuse_blank("columns")
         holders = [table] if version is None else [table, version]
         columns = _by_name(table.children("columns"))
         if version is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from foreshock.contracts.formats.source import Source
@@ -125,19 +126,30 @@ class Entry:
             seen.add(name)
             yield name, entry
 
+    def refuse_blank(self, *keys: str) -> None:
+        """A key with nothing after it is what a cut or a wrong indent leaves, and would read as all removed."""
+        for key in keys:
+            if key in self.data and self.data[key] is None:
+                raise self.error(f"`{key}` has nothing under it. If that is meant, leave the key out", key)
+
     def below(self, data: dict[str, Any]) -> Entry:
         if self.depth >= _DEEPEST:
             raise self.error(f"this is nested more than {_DEEPEST} deep")
         return Entry(self.source, data, self.depth + 1)
 
-    def refuse_slips(self, known: Collection[str]) -> None:
+    def refuse_slips(self, known: tuple[str, ...]) -> None:
         """A misspelt key would silently drop what it says. Keys that are like none of ours are the user's own."""
-        spelled = {key.lower(): key for key in known}
         for key in self.data:
-            near = "" if key in known else spelled.get(nearest(key, spelled), "")
-            is_own = key.endswith("_by") or (len(key) > len(near) + 1 and near in key)
-            if near and near not in self.data and not is_own:
-                raise self.error(f"unknown key `{key}`. Did you mean `{near}`?", key)
+            if key not in known and (meant := _meant(key, known)) and meant not in self.data:
+                raise self.error(f"unknown key `{key}`. Did you mean `{meant}`?", key)
+
+
+@lru_cache(maxsize=4096)
+def _meant(key: str, known: tuple[str, ...]) -> str:
+    spelled = {each.lower(): each for each in known}
+    near = spelled.get(nearest(key, spelled), "")
+    is_own = key.endswith("_by") or key.startswith("x-") or (len(key) > len(near) + 1 and near.lower() in key.lower())
+    return "" if is_own else near
 
 
 def _written(value: Any) -> str:

@@ -71,6 +71,7 @@ def _owner(top: Entry) -> str:
 
 def _record(name: str, entry: Entry, stability: Stability) -> Record:
     entry.refuse_slips(("properties", "physicalName"))
+    entry.refuse_blank("properties")
     return Record(
         name,
         Shape("object", "table", name=entry.text("physicalName"), fields=_fields(entry, stability)),
@@ -104,6 +105,7 @@ def _fields(holder: Entry, stability: Stability) -> dict[str, Field]:
 
 def _shape(entry: Entry, stability: Stability) -> Shape:
     entry.refuse_slips(_PROPERTY_KEYS)
+    entry.refuse_blank("properties", "items")
     shape = _typed(entry)
     if entry.key("items"):
         shape.item = _shape(entry.child("items"), stability)

@@ -26,9 +26,11 @@ def _read(source: Source) -> Inventory:
     standard = _standard(top)
     if not any(key in top.value for key in ("paths", "webhooks", "components", "definitions")):
         raise top.fault(None, "it has no `paths`, `webhooks` or `components`. Was it cut short?")
-    components = references.section(top, "definitions" if "swagger" in top.value else "components")
-    if "swagger" not in top.value:
-        components = references.section(components, "schemas")
+    top.refuse_slip_of("paths")
+    components = top
+    for key in ("definitions",) if "swagger" in top.value else ("components", "schemas"):
+        components.refuse_slip_of(key)
+        components = references.section(components, key)
     operations = Operations(top, references, needs_responses=standard.endswith(".0"))
     records = _Records(references, components).of(list(operations.bodies()), operations.parameters)
     notes = [*references.notes, *([] if records else ["It has no schemas, and no operation has a body."])]
@@ -63,8 +65,9 @@ class _Records:
             record = (self._sent if name in inputs else self._read).record(name, schema, self._components, name)
             record.is_part = id(schema.value) in used
             self._records[name] = record
-            views = [record.shape, *([self._sent.of(schema)] if id(schema.value) in self._sent.combiner.walked else [])]
-            for shape in views:
+            if id(schema.value) in self._sent.combiner.walked:
+                record.as_sent = self._sent.of(schema)
+            for shape in filter(None, (record.shape, record.as_sent)):
                 if id(shape) not in self._by_shape or shape.name == name:
                     self._by_shape[id(shape)] = record
         for body, shape in zip(bodies, shapes, strict=True):

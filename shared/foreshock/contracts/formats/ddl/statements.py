@@ -240,6 +240,8 @@ class Cursor:
         """What is left, cut at its commas."""
         parts: list[list[Token]] = [[]]
         while self:
+            if self.peek().word == "," and not parts[-1]:
+                raise self.error("there is nothing before this comma")
             if (token := self.next()).word == ",":
                 parts.append([])
             else:

@@ -1,6 +1,6 @@
 """Protobuf's scalar and well-known types.
 
-Two types that are written differently on the wire differ in `encoding`, since a reader of one misreads the other.
+Two types that write one value differently differ in `encoding`. Width is no part of it: a wider type is a widening.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from foreshock.contracts.inventory import Shape
 
-_ENCODINGS = {"int": "", "uint": "", "sint": "zigzag", "fixed": "fixed {} bits", "sfixed": "fixed {} bits"}
+_ENCODINGS = {"int": "", "uint": "", "sint": "zigzag", "fixed": "fixed width", "sfixed": "fixed width"}
 _WRAPPED = {
     "DoubleValue": "double", "FloatValue": "float", "Int64Value": "int64", "UInt64Value": "uint64",
     "Int32Value": "int32", "UInt32Value": "uint32", "BoolValue": "bool", "StringValue": "string", "BytesValue": "bytes",
@@ -18,7 +18,7 @@ _WRAPPED = {
 
 def _integer(family: str, bits: int) -> Shape:
     least = 0 if family in ("uint", "fixed") else -(2 ** (bits - 1))
-    meaning = {"encoding": _ENCODINGS[family].format(bits)} if _ENCODINGS[family] else {}
+    meaning = {"encoding": _ENCODINGS[family]} if _ENCODINGS[family] else {}
     return Shape("integer", f"{family}{bits}", minimum=least, maximum=least + 2**bits - 1, meaning=meaning)
 
 
@@ -30,8 +30,8 @@ SCALARS = {
     shape.spelled: shape
     for shape in (
         *(_integer(family, bits) for family in _ENCODINGS for bits in (32, 64)),
-        Shape("float", "float", precision=32, meaning={"encoding": "fixed 32 bits"}),
-        Shape("float", "double", precision=64, meaning={"encoding": "fixed 64 bits"}),
+        Shape("float", "float", precision=32),
+        Shape("float", "double", precision=64),
         Shape("boolean", "bool"),
         Shape("string", "string"),
         Shape("bytes", "bytes"),

@@ -65,6 +65,8 @@ def check(part: Part) -> None:
     for key, value in part.value.items():
         if key in _RULES and not _RULES[key][0](value):
             raise part.wrong(key, _RULES[key][1])
+    if part.value.get("type", "object") == "object" and "$ref" not in part.value:
+        part.refuse_slip_of("properties")
     if "type" in part.value:
         if isinstance(part.value["type"], dict) or not (named := types_of(part.value)):
             raise part.wrong("type", "a type's name, or a list of them")

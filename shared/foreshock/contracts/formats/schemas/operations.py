@@ -71,6 +71,7 @@ class Operations:
 
     def _operation(self, operation: _Operation, item: Part) -> Iterator[Body]:
         part, place, name, is_outgoing = operation
+        part.refuse_slip_of("responses")
         responses = self._section(part, "responses")
         statuses = _entries(responses)
         main = next((status for status in statuses if status.startswith("2")), None)
@@ -98,6 +99,7 @@ class Operations:
 
     def _request(self, operation: Part, item: Part) -> Part:
         """In Swagger 2.0 it is one of the parameters."""
+        operation.refuse_slip_of("requestBody")
         request = self._section(operation, "requestBody")
         for holder in (item, operation):
             if not isinstance(listed := holder.value.get("parameters") or [], list):
@@ -119,12 +121,14 @@ def _bodies(message: Part, place: str, name: str, is_input: bool) -> Iterator[Bo
     """The JSON form goes by the place alone, and each other one with its media type."""
     if "schema" in message.value:
         yield Body(place, name, message.schema("schema"), message, is_input)
+    message.refuse_slip_of("content")
     content = message.mapping("content")
     types = sorted(content.value, key=lambda each: (not each.startswith("application/json"), "json" not in each, each))
     for media_type in types:
         if "/" not in media_type:
             raise content.fault(media_type, f"`{media_type}` is not a media type, such as `application/json`")
         media = content.mapping(media_type)
+        media.refuse_slip_of("schema")
         if key := next((key for key in ("schema", "itemSchema") if key in media.value), None):
             is_main = media_type == types[0] and ("json" in media_type or media_type == "*/*")
             suffix = "" if media_type == types[0] else "_" + re.sub(r"\W+", "_", media_type.partition("/")[2])

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
+from foreshock.contracts.formats.entries import Entry
 from foreshock.contracts.formats.source import Source
 from foreshock.contracts.inventory import ContractError
 
@@ -37,6 +38,11 @@ class Part(NamedTuple):
         found = "empty" if value in (None, "", []) else kind or shown
         subject = f"`{key}`" if isinstance(key, str) else f"item {key + 1}"
         return self.fault(key, f"{subject} must be {wanted}, not {found}")
+
+    def refuse_slip_of(self, key: str) -> None:
+        """For a key that holds fields: misspelt, it would read as all of them removed."""
+        if key not in self.value:
+            Entry(self.source, self.value).refuse_slips((key,))
 
     def mapping(self, key: str | int) -> Part:
         """One that is absent is empty."""
