@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 OTHER_DBTS := 1.9 1.12 1.8
 AIRFLOW := 3.3
 OTHER_AIRFLOWS := 2.11 3.1
-EXPLORER := shared/foreshock/explorer
+EXPLORER := shared/foreshock/_explorer
 NPM := npm --prefix $(EXPLORER)/web
 NODE_MODULES := $(EXPLORER)/web/node_modules/.package-lock.json
 

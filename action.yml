@@ -48,4 +48,4 @@ runs:
         FORESHOCK_REQUEST_REVIEWS: ${{ inputs.request-reviews }}
         INPUT_PROJECT_DIR: ${{ inputs.project-dir }}
         INPUT_ARGS: ${{ inputs.args }}
-      run: python -m foreshock.cli comment --project-dir="$INPUT_PROJECT_DIR" --check-args="$INPUT_ARGS"
+      run: python -m foreshock comment --project-dir="$INPUT_PROJECT_DIR" --check-args="$INPUT_ARGS"

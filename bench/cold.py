@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.processes import BenchError, Cost, run
-from foreshock.cache import STATE_FOLDER
+from foreshock._cache import STATE_FOLDER
 
 
 def whole_process(root: Path, *, keep_cache: bool = False, **options: Any) -> Cost:

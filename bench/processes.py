@@ -74,7 +74,7 @@ def run(program: str | Path, *arguments: str | Path, cwd: Path = REPO) -> Cost:
 @contextmanager
 def serving(folder: Path, *options: str, **variables: str) -> Iterator[str]:
     """The URL of `foreshock serve`, started in this folder."""
-    command = [sys.executable, "-m", "foreshock.cli", "serve", "--port", "0", "--json", *options]
+    command = [sys.executable, "-m", "foreshock", "serve", "--port", "0", "--json", *options]
     with subprocess.Popen(command, cwd=folder, env=_environment() | variables, stdout=subprocess.PIPE) as server:
         try:
             if not (line := server.stdout.readline() if server.stdout else b""):

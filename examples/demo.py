@@ -117,7 +117,7 @@ class Demo:
         self.edit(ORDERS_API, "shippingCents:", "deliveryCents:")
         arguments = "contract", "diff", str(EXAMPLE / ORDERS_API), ORDERS_API, "--output", "markdown=comment.md"
         console.print("$ foreshock contract diff OLD", *arguments[3:], style="bold cyan", soft_wrap=True)
-        done = subprocess.run([sys.executable, "-m", "foreshock.cli", *arguments], cwd=self.root, env=environment())
+        done = subprocess.run([sys.executable, "-m", "foreshock", *arguments], cwd=self.root, env=environment())
         (self.root / ORDERS_API).write_text(before)
         expect(done.returncode == 1, f"the rename exited with {done.returncode}, not 1")
         expect("revenue_dashboard" in (self.root / "comment.md").read_text(), "the comment names no dashboard")

@@ -6,12 +6,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from foreshock_airflow.policy import gate_task
+    from foreshock_airflow._policy import gate_task
     from foreshock_airflow.sensor import ImpactSensor
 
 __all__ = ["ImpactSensor", "gate_task"]
 
-_MODULES = {"ImpactSensor": "sensor", "gate_task": "policy"}
+_MODULES = {"ImpactSensor": "sensor", "gate_task": "_policy"}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,9 +8,9 @@ from typing import Any
 
 from airflow.plugins_manager import AirflowPlugin
 
-from foreshock_airflow.compat import AIRFLOW_3, IS_SUPPORTED, from_airflow
-from foreshock_airflow.settings import Settings
-from foreshock_airflow.tabs import external_views
+from foreshock_airflow._compat import AIRFLOW_3, IS_SUPPORTED, from_airflow
+from foreshock_airflow._settings import Settings
+from foreshock_airflow._tabs import external_views
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +27,13 @@ class ForeshockPlugin(AirflowPlugin):
         try:
             self._listen(Settings.load())
         except Exception as error:
-            from foreshock_airflow.secrets import described
+            from foreshock_airflow._secrets import described
 
             log.error("Foreshock's listener is off. %s", described(error))
 
     def _listen(self, settings: Settings) -> None:
         if settings.listener:
-            from foreshock_airflow import listener
+            from foreshock_airflow import _listener as listener
 
             self.listeners = [listener]
             # Hooks note the SQL that they send only while some plugin has a reader.
@@ -45,11 +45,11 @@ class ForeshockPlugin(AirflowPlugin):
     def fastapi_apps(self) -> list[Any]:  # type: ignore[override]
         if not (AIRFLOW_3 and IS_SUPPORTED):
             return []
-        from foreshock_airflow.watching import lifespan_app
+        from foreshock_airflow._watching import lifespan_app
 
         discovery = {"app": lifespan_app(), "url_prefix": "/foreshock-discovery", "name": "Foreshock discovery"}
         try:
-            from foreshock_airflow.api import MOUNT
+            from foreshock_airflow._api import MOUNT
         except Exception:  # Airflow's API server would not start.
             log.exception("Foreshock's API is off.")
             return [discovery]

@@ -8,15 +8,15 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from foreshock_airflow.compat import AIRFLOW_3
-from foreshock_airflow.sensor_compat import BaseSensorOperator, PokeReturnValue, conf, exceptions
-from foreshock_airflow.sensor_link import ForeshockLink
-from foreshock_airflow.sensor_options import CHECK_SECONDS, DBT_SECONDS, check_form, one_of, threshold
+from foreshock_airflow._compat import AIRFLOW_3
+from foreshock_airflow._sensor_compat import BaseSensorOperator, PokeReturnValue, conf, exceptions
+from foreshock_airflow._sensor_link import ForeshockLink
+from foreshock_airflow._sensor_options import CHECK_SECONDS, DBT_SECONDS, check_form, one_of, threshold
 
 if TYPE_CHECKING:
     from airflow.sdk import Context
 
-    from foreshock_airflow.checks.finding import Finding
+    from foreshock_airflow._checks.finding import Finding
 
 # Airflow can report a deferred worker's exit 5 seconds late, and fails a task that was queued again before that.
 _SHORTEST_DEFERRAL_SECONDS = 12
@@ -85,7 +85,7 @@ class ImpactSensor(BaseSensorOperator):
         self.dbt_vars, self.full_refresh = dbt_vars, full_refresh
 
     def poke(self, context: Context) -> bool | PokeReturnValue:
-        from foreshock_airflow.checks.gating import gate
+        from foreshock_airflow._checks.gating import gate
 
         finding = gate(lambda: self._check(context), self.on_break, context, self.log, tell=self._tell)
         return PokeReturnValue(finding.is_open, finding.as_xcom())
@@ -120,7 +120,7 @@ class ImpactSensor(BaseSensorOperator):
         return self.defer(trigger=trigger, method_name="execute_complete")
 
     def _tell(self, finding: Finding, context: Context) -> list[str]:
-        from foreshock_airflow.alerting import tell_of_held_run, tell_of_inputs
+        from foreshock_airflow._alerting import tell_of_held_run, tell_of_inputs
 
         if self.select is not None:
             return tell_of_held_run(finding, context, self.project_dir, self.target)
@@ -129,14 +129,14 @@ class ImpactSensor(BaseSensorOperator):
 
     def _check(self, context: Context) -> Finding:
         if self.select is not None:
-            from foreshock_airflow.checks.dbt_run import check_dbt_run
+            from foreshock_airflow._checks.dbt_run import check_dbt_run
 
             return check_dbt_run(self, self.check_timeout or DBT_SECONDS)
         if self.table is not None:
-            from foreshock_airflow.checks.change import check_change
+            from foreshock_airflow._checks.change import check_change
 
             return check_change(self)
-        from foreshock_airflow.checks.inputs import check_inputs
+        from foreshock_airflow._checks.inputs import check_inputs
 
         return check_inputs(context, self.fail_on, self.conn_id, self.check_timeout or CHECK_SECONDS)
 

@@ -12,16 +12,16 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
-from foreshock.impact import World
+from foreshock._impact import World
+from foreshock._project import Project
+from foreshock._sql import scopes
+from foreshock._sql.binding import EVERY, ROWS, split_origin
 from foreshock.models import ChangeKind
-from foreshock.project import Project
-from foreshock.sql import scopes
-from foreshock.sql.binding import EVERY, ROWS, split_origin
 
 
 def analyse(root: str, parallel: bool, tests: bool, drop: list[str] | None, details: bool) -> dict[str, Any]:
     """`drop` is a table and a column to ask about afterwards. `details` are for a run that is not timed."""
-    for module in ("foreshock.project.revision", "foreshock.sql.lower", "sqlglot.dialects.duckdb"):
+    for module in ("foreshock._project.revision", "foreshock._sql.lower", "sqlglot.dialects.duckdb"):
         import_module(module)
     parsed = _watch_parser() if details else set()
     start, cpu, idle_mb = time.perf_counter(), time.process_time(), _peak_mb()

@@ -18,11 +18,11 @@ from pathlib import Path
 
 from bench.figures import Bench, Figure, memory, ratio
 from bench.processes import Cost, interleave, megabytes, run
-from foreshock.cache import Cache
-from foreshock.estate import Estate
-from foreshock.impact import World
-from foreshock.readers.dbt import dbt_nodes, load_catalog, load_manifest
-from foreshock.sql import Scopes
+from foreshock._cache import Cache
+from foreshock._estate import Estate
+from foreshock._impact import World
+from foreshock._readers.dbt import dbt_nodes, load_catalog, load_manifest
+from foreshock._sql import Scopes
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

@@ -48,7 +48,7 @@ _WRITERS = {
 }
 _LOAD = "import sys, yaml\nfor name in sys.argv[1:]: yaml.load(open(name, 'rb'), yaml.CSafeLoader)"
 _DIFF = """\
-from foreshock.cli import main
+from foreshock._cli import main
 try: main()
 except SystemExit as end: raise SystemExit(end.code not in (0, 1))"""  # A breaking change is an answer here.
 

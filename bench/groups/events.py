@@ -18,10 +18,10 @@ _SLOW_SECONDS = 10
 _READ = """
 import sys, time
 from pathlib import Path
-from foreshock.config.scan import ScanEntry
-from foreshock.readers.scanning import Context
-from foreshock.readers.scanning.scan import scan
-import foreshock.readers.openlineage, sqlglot
+from foreshock._config.scan import ScanEntry
+from foreshock._readers.scanning import Context
+from foreshock._readers.scanning.scan import scan
+import foreshock._readers.openlineage, sqlglot
 start = time.process_time()
 nodes = scan(Path(sys.argv[1]), [ScanEntry(".")], Context(), ["openlineage"]).nodes
 print(time.process_time() - start, sum(node.is_job and bool(node.queries) and not node.doubt for node in nodes))

@@ -14,7 +14,7 @@ from bench.figures import Bench, Figure, memory
 from bench.generator.layers import path_of
 from bench.generator.tables import Table
 from bench.processes import REPO, BenchError, Cost, interleave, run
-from foreshock.cache import STATE_FOLDER
+from foreshock._cache import STATE_FOLDER
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import Any
 from bench.airflow import airflow_home, script
 from bench.figures import Bench, Figure
 from bench.processes import BenchError, Cost, interleave
-from foreshock.store import Environment, open_store
+from foreshock._store import Environment, open_store
 
 _DAGS = {
     "trivial": """\

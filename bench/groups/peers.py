@@ -18,9 +18,9 @@ from bench.figures import Bench, Figure, Note, ratio, speed_up
 from bench.peers import COLIBRI, DLIN, PEERS, SQLGLOT, Peer, Question
 from bench.processes import BenchError, Cost, interleave, progress, run
 from foreshock import ForeshockError
-from foreshock.cache import STATE_FOLDER
-from foreshock.readers.dbt import Manifest, load_manifest
-from foreshock.sql.dialects import rules_for
+from foreshock._cache import STATE_FOLDER
+from foreshock._readers.dbt import Manifest, load_manifest
+from foreshock._sql.dialects import rules_for
 
 _SLOW_SECONDS = 15
 

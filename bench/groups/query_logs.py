@@ -13,7 +13,7 @@ from random import Random
 from bench.figures import Bench, Figure, memory, ratio
 from bench.memory import peak_with_workers
 from bench.processes import BenchError, Cost, interleave, run
-from foreshock.cache import STATE_FOLDER
+from foreshock._cache import STATE_FOLDER
 
 _SMALL, _LARGE = 100_000, 1_000_000
 _SHAPES, _USERS_OF_A_SHAPE, _DAYS = 500, 2, 28

@@ -14,8 +14,8 @@ from bench.generator import generate
 from bench.generator.layers import path_of
 from bench.generator.tables import Table
 from bench.processes import BenchError, serving
-from foreshock.estate import Column, Node, Query
-from foreshock.store import Environment, open_store
+from foreshock._estate import Column, Node, Query
+from foreshock._store import Environment, open_store
 
 _MODELS, _USUAL_DESCENDANTS, _USUAL_MODELS = 10_000, 20, 20
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.figures import Bench, Figure, memory, ratio
 from bench.processes import BenchError, Cost, interleave, run
-from foreshock.cache import STATE_FOLDER
+from foreshock._cache import STATE_FOLDER
 
 _FILES = 5000
 _SQL = """\

@@ -4,9 +4,9 @@ import time
 from unittest.mock import patch
 
 from bench.in_airflow.dags import serialize  # noqa: F401
-from foreshock.sql import scopes
-from foreshock_airflow.discovery import Discovery
-from foreshock_airflow.settings import Settings
+from foreshock._sql import scopes
+from foreshock_airflow._discovery import Discovery
+from foreshock_airflow._settings import Settings
 
 _kept = []
 

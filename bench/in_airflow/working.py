@@ -45,8 +45,8 @@ def start():
 
 
 def discover():
-    from foreshock_airflow.discovery import Discovery
-    from foreshock_airflow.settings import Settings
+    from foreshock_airflow._discovery import Discovery
+    from foreshock_airflow._settings import Settings
 
     Discovery(Settings.load().open_store(), Settings.load().environment).run()
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from dbt_foreshock import internals
+from dbt_foreshock import _internals as internals
 
 if TYPE_CHECKING:
-    from dbt_foreshock.hook import Hook
+    from dbt_foreshock._hook import Hook
 
 
 class Bridge:
@@ -21,7 +21,7 @@ class Bridge:
         """The report if the run must stop, and otherwise nothing."""
         self._hook = None
         try:
-            from dbt_foreshock.setting import read_mode
+            from dbt_foreshock._setting import read_mode
 
             mode, complaint = read_mode(*internals.variable(context, "foreshock_on_break"))
             if complaint:
@@ -29,7 +29,7 @@ class Bridge:
             if mode == "off":
                 return ""
             with internals.light_collector():
-                from dbt_foreshock.hook import Hook
+                from dbt_foreshock._hook import Hook
 
                 self._hook = Hook(context, mode)
                 return self._hook.start()
@@ -39,7 +39,7 @@ class Bridge:
 
     def preview(self, context: dict[str, Any], request: dict[str, Any]) -> None:
         """For the sensor, to which a fault must get through: it has no run to let go on."""
-        from dbt_foreshock.preview import preview
+        from dbt_foreshock._preview import preview
 
         with internals.light_collector():
             preview(context, request)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from foreshock.errors import ForeshockError
 
 if TYPE_CHECKING:
+    from foreshock._sdk import job
     from foreshock.client import LineageClient
-    from foreshock.sdk import job
 
 __all__ = ["ForeshockError", "LineageClient", "job"]
 
@@ -23,7 +23,7 @@ def __getattr__(name: str) -> Any:
 
         return LineageClient
     if name == "job":
-        from foreshock.sdk import job
+        from foreshock._sdk import job
 
         return job
     raise AttributeError(f"module 'foreshock' has no attribute {name!r}")

@@ -11,7 +11,7 @@ from foreshock.errors import ForeshockError
 from foreshock.models import ChangeKind, ImpactReport
 
 if TYPE_CHECKING:
-    from foreshock.project import Project
+    from foreshock._project import Project
 
 _SERVER_WAIT_SECONDS = 90
 
@@ -34,7 +34,7 @@ class LineageClient:
         self._project: Project | _ServedProject
         self._lock = Lock()
         if url is None and api_key is None:
-            from foreshock.project import Project
+            from foreshock._project import Project
 
             self._project = Project("." if project_dir is None else project_dir)
         elif project_dir is None:
@@ -64,8 +64,8 @@ class LineageClient:
 
 class _ServedProject:
     def __init__(self, url: str | None, api_key: str | None) -> None:
-        from foreshock.store.link import Link
-        from foreshock.store.opening import setting
+        from foreshock._store.link import Link
+        from foreshock._store.opening import setting
 
         if not (url := setting("FORESHOCK_URL") if url is None else url):
             raise ForeshockError("No server is named. Pass `url`, or set FORESHOCK_URL.")

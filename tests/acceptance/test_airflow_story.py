@@ -2,7 +2,7 @@
 
 import pytest
 
-from foreshock.store import Environment, open_store
+from foreshock._store import Environment, open_store
 from support.airflow import running_company
 
 DBT_DAG, DBT_TASK = "build_outfitter", "airflow.build_outfitter.dbt_build"

@@ -7,7 +7,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from foreshock.store import Environment, open_store
+from foreshock._store import Environment, open_store
 from stack.airflow import Airflow
 from stack.processes import HOST, Processes, free_port
 from support import REPO, require_program

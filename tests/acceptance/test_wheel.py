@@ -18,7 +18,7 @@ def test_one_wheel_holds_all_three_packages_and_nothing_else(tmp_path):
     folders = [REPO / package for package in PACKAGES]
     modules = {path.relative_to(folder.parent).as_posix() for folder in folders for path in folder.rglob("*.py")}
     assert {name.split("/")[0] for name in shipped} == {"foreshock", "foreshock_airflow", "dbt_foreshock"}
-    page_source = "foreshock/explorer/web/"
-    data = {"foreshock/py.typed", "foreshock/explorer/bundle/explorer.js", "foreshock/explorer/bundle/explorer.css"}
+    page_source = "foreshock/_explorer/web/"
+    data = {"foreshock/py.typed", "foreshock/_explorer/bundle/explorer.js", "foreshock/_explorer/bundle/explorer.css"}
     assert {name for name in modules if not name.startswith(page_source)} | data <= shipped
     assert not [name for name in shipped if name.startswith(page_source)]

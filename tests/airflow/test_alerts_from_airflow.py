@@ -7,15 +7,15 @@ from types import SimpleNamespace
 import pytest
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 
-from foreshock.alerts.credentials import Credentials
-from foreshock.alerts.runs import all_breaks
-from foreshock.alerts.sightings import Sighting
-from foreshock.alerts.telling import tell
-from foreshock.config import read_config
+from foreshock._alerts.credentials import Credentials
+from foreshock._alerts.runs import all_breaks
+from foreshock._alerts.sightings import Sighting
+from foreshock._alerts.telling import tell
+from foreshock._config import read_config
+from foreshock._store import open_store
 from foreshock.models import ImpactReport
-from foreshock.store import open_store
-from foreshock_airflow import listener
-from foreshock_airflow.checks.finding import Finding
+from foreshock_airflow import _listener as listener
+from foreshock_airflow._checks.finding import Finding
 from foreshock_airflow.sensor import ImpactSensor
 from support import alert_services
 from support.stores import broken

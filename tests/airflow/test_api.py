@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from foreshock.store import open_store
-from foreshock_airflow.compat import AIRFLOW_3
+from foreshock._store import open_store
+from foreshock_airflow._compat import AIRFLOW_3
 from support.events import rollup
 from support.served import DROP, SECRET, fill
 

@@ -10,18 +10,18 @@ import pytest
 from airflow.utils.session import create_session
 from sqlalchemy import text
 
-from foreshock.estate.joining import join
-from foreshock.impact import World
-from foreshock.readers.credentials import without_credentials
-from foreshock.sql import Scopes
-from foreshock.sql import scopes as scopes_module
-from foreshock_airflow.compat import AIRFLOW_3, from_airflow
-from foreshock_airflow.discovery import Discovery
-from foreshock_airflow.operators import table_of_asset
-from foreshock_airflow.outline import of_loaded
-from foreshock_airflow.settings import Settings
-from foreshock_airflow.sync import sync
-from foreshock_airflow.tasks import DagReader, Lookups
+from foreshock._estate.joining import join
+from foreshock._impact import World
+from foreshock._readers.credentials import without_credentials
+from foreshock._sql import Scopes
+from foreshock._sql import scopes as scopes_module
+from foreshock_airflow._compat import AIRFLOW_3, from_airflow
+from foreshock_airflow._discovery import Discovery
+from foreshock_airflow._operators import table_of_asset
+from foreshock_airflow._outline import of_loaded
+from foreshock_airflow._settings import Settings
+from foreshock_airflow._sync import sync
+from foreshock_airflow._tasks import DagReader, Lookups
 from support.estates import ask, model, verdicts
 
 HEAD = """\

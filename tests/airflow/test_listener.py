@@ -11,10 +11,11 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
-from foreshock.store import Environment, open_store
-from foreshock_airflow import listener, runs
-from foreshock_airflow.settings import Settings
-from foreshock_airflow.sync import sync
+from foreshock._store import Environment, open_store
+from foreshock_airflow import _listener as listener
+from foreshock_airflow import _runs as runs
+from foreshock_airflow._settings import Settings
+from foreshock_airflow._sync import sync
 
 DAG = """\
 import datetime
@@ -35,8 +36,8 @@ with DAG("d", start_date=datetime.datetime(2020, 1, 1), schedule=None):
     python >> rendered >> bash >> Sql(task_id="fails", conn_id="shop", sql="select missing from orders")
 """
 DISCOVER = """
-from foreshock_airflow.discovery import Discovery
-from foreshock_airflow.settings import Settings
+from foreshock_airflow._discovery import Discovery
+from foreshock_airflow._settings import Settings
 Discovery(Settings.load().open_store(), Settings.load().environment).run()
 """
 PRODUCTION = Environment.named()

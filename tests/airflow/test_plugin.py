@@ -8,10 +8,10 @@ from importlib.metadata import entry_points
 import pytest
 
 from foreshock.errors import ForeshockError
-from foreshock_airflow import watching
-from foreshock_airflow.compat import AIRFLOW_3, from_airflow
-from foreshock_airflow.discovery import Discovery, Outcome
-from foreshock_airflow.settings import Settings
+from foreshock_airflow import _watching as watching
+from foreshock_airflow._compat import AIRFLOW_3, from_airflow
+from foreshock_airflow._discovery import Discovery, Outcome
+from foreshock_airflow._settings import Settings
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ import sys, airflow.plugins_manager, airflow.listeners
 before = set(sys.modules)
 from foreshock_airflow.plugin import ForeshockPlugin
 assert ForeshockPlugin().listeners
-heavy = {"sqlglot", "fastapi", "sqlalchemy", "httpx", "foreshock.store"} & (set(sys.modules) - before)
+heavy = {"sqlglot", "fastapi", "sqlalchemy", "httpx", "foreshock._store"} & (set(sys.modules) - before)
 assert not heavy, heavy
 """
     done = subprocess.run([sys.executable, "-c", code], env=fresh_airflow_env, capture_output=True, text=True)
@@ -113,7 +113,7 @@ def test_airflow_keeps_every_tab():
 def test_airflow_2_discovers_beside_the_scheduler(monkeypatch, command, started):
     from airflow.jobs.job import Job
 
-    from foreshock_airflow import listener
+    from foreshock_airflow import _listener as listener
 
     job = Job()
     monkeypatch.setattr(sys, "argv", ["airflow", command])

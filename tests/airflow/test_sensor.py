@@ -11,14 +11,14 @@ import pytest
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from msgspec.structs import replace
 
-from foreshock.estate import Column, Node, Query
-from foreshock.impact.outcome import described
+from foreshock._estate import Column, Node, Query
+from foreshock._impact.outcome import described
+from foreshock._store import Environment, TaskRun, open_store
 from foreshock.models import Evidence, Verdict
-from foreshock.store import Environment, TaskRun, open_store
+from foreshock_airflow._sensor_compat import exceptions
+from foreshock_airflow._sensor_link import ForeshockLink
+from foreshock_airflow._tasks import nodes_of
 from foreshock_airflow.sensor import ImpactSensor
-from foreshock_airflow.sensor_compat import exceptions
-from foreshock_airflow.sensor_link import ForeshockLink
-from foreshock_airflow.tasks import nodes_of
 
 try:
     from airflow.providers.standard.operators.bash import BashOperator
@@ -320,7 +320,7 @@ def test_defaults_and_link():
 def test_a_dag_file_loads_no_engine():
     code = (
         "import sys; from foreshock_airflow import ImpactSensor, gate_task; gate_task(ImpactSensor(task_id='a'));"
-        "heavy = ('sqlglot', 'foreshock.sql', 'foreshock.store.sql_store', 'foreshock.impact');"
+        "heavy = ('sqlglot', 'foreshock._sql', 'foreshock._store.sql_store', 'foreshock._impact');"
         "print('loaded', [name for name in heavy if name in sys.modules])"
     )
     assert "loaded []" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

@@ -10,17 +10,17 @@ import pytest
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from msgspec.structs import replace
 
-from foreshock.estate import Column, Node, Query
-from foreshock.gate import Caution, Concern, Decision
-from foreshock.gate.accepted import publish_accepted
-from foreshock.impact.outcome import described
+from foreshock._estate import Column, Node, Query
+from foreshock._gate import Caution, Concern, Decision
+from foreshock._gate.accepted import publish_accepted
+from foreshock._impact.outcome import described
+from foreshock._policy.acceptance import ACCEPTED_FILE, Acceptance, Consumer
+from foreshock._policy.accepted_file import append_accepted
+from foreshock._store import Environment, open_store
 from foreshock.models import ChangeKind, Verdict
-from foreshock.policy.acceptance import ACCEPTED_FILE, Acceptance, Consumer
-from foreshock.policy.accepted_file import append_accepted
-from foreshock.store import Environment, open_store
-from foreshock_airflow.checks.dbt_run import _finding
+from foreshock_airflow._checks.dbt_run import _finding
+from foreshock_airflow._sensor_compat import exceptions
 from foreshock_airflow.sensor import ImpactSensor
-from foreshock_airflow.sensor_compat import exceptions
 from readers.handmade import model, write
 
 try:

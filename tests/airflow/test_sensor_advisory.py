@@ -1,8 +1,8 @@
 import pytest
 
-from foreshock.alerts.breaks import breaks_of
+from foreshock._alerts.breaks import breaks_of
 from foreshock.models import AffectedNode, ImpactReport, Verdict
-from foreshock_airflow.checks.finding import Finding
+from foreshock_airflow._checks.finding import Finding
 
 
 @pytest.mark.parametrize("is_advisory", [False, True])

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from foreshock.estate import Node, Query
-from foreshock.store import Environment, open_store
+from foreshock._estate import Node, Query
+from foreshock._store import Environment, open_store
+from foreshock_airflow._sensor_compat import exceptions
 from foreshock_airflow.sensor import ImpactSensor
-from foreshock_airflow.sensor_compat import exceptions
 from support.dbt import dbt_executable
 
 FILES = {

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from foreshock.alerts import origin
+from foreshock._alerts import origin
 from support import alert_services
 
 
@@ -25,4 +25,4 @@ def only_stand_ins(monkeypatch, slack, jira):
             monkeypatch.delenv(name)
     for name, value in alert_services.variables(slack, jira).items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("foreshock.alerts.slack.SECONDS_BETWEEN_POSTS", 0)
+    monkeypatch.setattr("foreshock._alerts.slack.SECONDS_BETWEEN_POSTS", 0)

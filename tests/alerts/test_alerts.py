@@ -10,17 +10,17 @@ import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
-from foreshock.alerts import ledger
-from foreshock.alerts.checks import tell_of_check
-from foreshock.alerts.credentials import Credentials
-from foreshock.alerts.delivery import Courier
-from foreshock.alerts.runs import as_it_stands, broken_in_production
-from foreshock.alerts.telling import tell
-from foreshock.cli.alerts import alerts
-from foreshock.config import read_config
-from foreshock.impact import compare
-from foreshock.policy.assessment import assess
-from foreshock.store import Environment, open_store
+from foreshock._alerts import ledger
+from foreshock._alerts.checks import tell_of_check
+from foreshock._alerts.credentials import Credentials
+from foreshock._alerts.delivery import Courier
+from foreshock._alerts.runs import as_it_stands, broken_in_production
+from foreshock._alerts.telling import tell
+from foreshock._cli.alerts import alerts
+from foreshock._config import read_config
+from foreshock._impact import compare
+from foreshock._policy.assessment import assess
+from foreshock._store import Environment, open_store
 from support.alert_services import JIRA_TOKEN, SETTINGS, SLACK_TOKEN, WEBHOOK
 from support.estates import estate, model, source, world
 
@@ -189,7 +189,7 @@ def test_posts_to_one_channel_keep_their_distance(check, root, monkeypatch, slac
     check(WITHOUT_STATUS, READERS[:2])
     time.sleep(0.2)
     slack.seconds_between_posts = 0.2
-    monkeypatch.setattr("foreshock.alerts.slack.SECONDS_BETWEEN_POSTS", 0.2)
+    monkeypatch.setattr("foreshock._alerts.slack.SECONDS_BETWEEN_POSTS", 0.2)
     assert "Not sent" not in check("id, status", READERS[:2])
     assert len(slack.messages) == 3
 
@@ -296,7 +296,7 @@ def test_a_closed_pull_requests_break_can_be_withdrawn(check, root, slack, jira)
 
 def test_an_abandoned_pull_request_does_not_silence_a_later_break(check, root, monkeypatch, slack):
     check(BARE)
-    monkeypatch.setattr("foreshock.alerts.sightings.today", lambda: int(time.time() // 86400) + 31)
+    monkeypatch.setattr("foreshock._alerts.sightings.today", lambda: int(time.time() // 86400) + 31)
     in_production(root, BARE)
     assert len(slack.messages) == 2
 

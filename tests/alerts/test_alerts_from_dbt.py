@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from foreshock.estate import Node, Query
-from foreshock.readers.jobs import with_tables
-from foreshock.sql import Scopes
-from foreshock.store import Environment, open_store
+from foreshock._estate import Node, Query
+from foreshock._readers.jobs import with_tables
+from foreshock._sql import Scopes
+from foreshock._store import Environment, open_store
 from support.alert_services import SETTINGS, variables
 
 FILES = {"models/orders.sql": "select 1 as id, 'new' as status", "foreshock.yml": SETTINGS}

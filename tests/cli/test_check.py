@@ -5,8 +5,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
-from foreshock.store import Environment, open_store
+from foreshock._cli import main
+from foreshock._store import Environment, open_store
 from readers.handmade import model, put, read, relation, write, write_catalog
 
 STG = "select 1 as id, 'paid' as status"

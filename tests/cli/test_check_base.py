@@ -7,9 +7,9 @@ import tempfile
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
+from foreshock._cli import main
+from foreshock._project import base_commit, git
 from foreshock.errors import ForeshockError
-from foreshock.project import base_commit, git
 from readers.handmade import put
 from support.dbt import DbtProject, environment
 

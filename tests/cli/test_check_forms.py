@@ -8,15 +8,15 @@ import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
-from foreshock.cli import main
-from foreshock.estate import Estate
+from foreshock._cli import main
+from foreshock._estate import Estate
+from foreshock._policy.assessment import Assessment
+from foreshock._policy.ruling import Ruling
+from foreshock._report.markdown import render_markdown
+from foreshock._report.review import Review
+from foreshock._report.sarif import render_sarif
+from foreshock._store import Environment, TaskRun, open_store
 from foreshock.models import AffectedNode, Change, ChangeKind, Drop, Evidence, ImpactReport, RefreshPlan, Risk, Verdict
-from foreshock.policy.assessment import Assessment
-from foreshock.policy.ruling import Ruling
-from foreshock.report.markdown import render_markdown
-from foreshock.report.review import Review
-from foreshock.report.sarif import render_sarif
-from foreshock.store import Environment, TaskRun, open_store
 from readers.handmade import model, put, write
 from support.demo import task
 

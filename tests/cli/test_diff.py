@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
+from foreshock._cli import main
 from readers.handmade import macro, model, seed, write, write_catalog
 
 BASE = "select 1 as a, 2 as b"

@@ -8,8 +8,8 @@ import textwrap
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
-from foreshock.store import Environment, open_store
+from foreshock._cli import main
+from foreshock._store import Environment, open_store
 from readers.handmade import model, put, read, write, write_catalog
 
 MODELS = [

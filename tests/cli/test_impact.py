@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from foreshock import ForeshockError, LineageClient
-from foreshock.cli import main
-from foreshock.store import Environment, open_store
+from foreshock._cli import main
+from foreshock._store import Environment, open_store
 from readers.handmade import model, put, read, seed, write
 
 STG = "select 1 as id, 'paid' as status"
@@ -156,12 +156,12 @@ def test_a_damaged_cache_is_rebuilt(tmp_path):
 
 def test_a_warm_question_loads_no_heavy_library(tmp_path):
     shop(tmp_path)
-    script = "import sys\nfrom foreshock.cli import main\ntry: main()\nfinally: print(*sys.modules, file=sys.stderr)"
+    script = "import sys\nfrom foreshock._cli import main\ntry: main()\nfinally: print(*sys.modules, file=sys.stderr)"
     command = [sys.executable, "-c", script, "impact", *DROP, "--json"]
     cold, warm = (subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True) for _ in "12")
     assert warm.stdout == cold.stdout
     assert "sqlglot" in cold.stderr.split()
-    assert not {"sqlglot", "sqlalchemy", "rich", "yaml", "foreshock.readers.dbt"} & set(warm.stderr.split())
+    assert not {"sqlglot", "sqlalchemy", "rich", "yaml", "foreshock._readers.dbt"} & set(warm.stderr.split())
 
 
 @pytest.mark.parametrize("command", main.list_commands(None))

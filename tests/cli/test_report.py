@@ -1,7 +1,7 @@
 import re
 
+from foreshock._report import render_text
 from foreshock.models import AffectedNode, Change, ChangeKind, Evidence, ImpactReport, Verdict
-from foreshock.report import render_text
 
 DROP = Change(id="model.shop.stg", table="stg", column="status", kind=ChangeKind.DROP)
 

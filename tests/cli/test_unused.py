@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from foreshock import LineageClient
-from foreshock.cli import main
-from foreshock.estate import Doubt, Mention, Node, Query, Use
-from foreshock.impact.unused import unused_columns
+from foreshock._cli import main
+from foreshock._estate import Doubt, Mention, Node, Query, Use
+from foreshock._impact.unused import unused_columns
 from readers import handmade
 from support.demo import built_demo
 from support.estates import ask, columns, model, source, verdicts, world

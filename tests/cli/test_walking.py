@@ -6,14 +6,14 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
-from foreshock.estate import Doubt, Node, Use
+from foreshock._cli import main
+from foreshock._estate import Doubt, Node, Use
+from foreshock._report.diagram import Arrow, Box
+from foreshock._report.dot import render_dot
+from foreshock._report.mermaid import render_mermaid
+from foreshock._walk.tables import Limits
+from foreshock._walk.tracing import trace_column
 from foreshock.models import Verdict
-from foreshock.report.diagram import Arrow, Box
-from foreshock.report.dot import render_dot
-from foreshock.report.mermaid import render_mermaid
-from foreshock.walk.tables import Limits
-from foreshock.walk.tracing import trace_column
 from readers import handmade
 from support.demo import built_demo
 from support.estates import model, source, world

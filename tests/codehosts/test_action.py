@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from foreshock._project.fetching import fetch_merge_base
 from foreshock.errors import ForeshockError
-from foreshock.project.fetching import fetch_merge_base
 from readers.handmade import model, put, write
 from support import DbtProject
 from support.code_hosts import TOKEN, GitHub, GitLab
@@ -156,5 +156,5 @@ def test_no_expression_is_written_into_a_script():
 @pytest.mark.slow
 def test_the_action_installs_foreshock_from_its_own_folder(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    done = run(f"{INSTALL['run']}\npython -m foreshock.cli comment --help", tmp_path, {}, tmp_path / "venv/bin")
+    done = run(f"{INSTALL['run']}\npython -m foreshock comment --help", tmp_path, {}, tmp_path / "venv/bin")
     assert (done.returncode, "--request-reviews" in done.stdout) == (0, True)

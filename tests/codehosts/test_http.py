@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from foreshock.http import HttpError, Sender
+from foreshock._http import HttpError, Sender
 from support.code_hosts import Service
 
 LIMITED = {"message": "You have exceeded a secondary rate limit"}

@@ -1,7 +1,7 @@
 import pytest
 
-from foreshock import codehosts
-from foreshock.codehosts.reporting import Reporter
+from foreshock import _codehosts as codehosts
+from foreshock._codehosts.reporting import Reporter
 from foreshock.errors import ForeshockError
 from support.code_hosts import TOKEN, GitHub, GitLab
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 import pytest
 
-from foreshock.config import Config, Production, read_config
-from foreshock.config.owners import Contact
-from foreshock.config.reading import parse_yaml, read_yaml
+from foreshock._config import Config, Production, read_config
+from foreshock._config.owners import Contact
+from foreshock._config.reading import parse_yaml, read_yaml
 from foreshock.errors import ForeshockError
 from foreshock.models import Verdict
 

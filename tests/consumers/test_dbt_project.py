@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from foreshock.config.scan import ScanEntry
-from foreshock.impact.unused import unused_columns
-from foreshock.readers.scanning import Context
-from foreshock.readers.scanning.scan import scan
+from foreshock._config.scan import ScanEntry
+from foreshock._impact.unused import unused_columns
+from foreshock._readers.scanning import Context
+from foreshock._readers.scanning.scan import scan
 from support.estates import ask, verdicts
 from support.scanning import beside, scanned, table
 

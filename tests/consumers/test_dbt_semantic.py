@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from foreshock.estate import Estate
-from foreshock.impact import World
-from foreshock.impact.coverage import coverage
-from foreshock.impact.unused import unused_columns
-from foreshock.readers.dbt import dbt_nodes, load_manifest
-from foreshock.sql import Scopes
+from foreshock._estate import Estate
+from foreshock._impact import World
+from foreshock._impact.coverage import coverage
+from foreshock._impact.unused import unused_columns
+from foreshock._readers.dbt import dbt_nodes, load_manifest
+from foreshock._sql import Scopes
 from support.estates import ask
 
 SQL = {

@@ -1,6 +1,6 @@
 import pytest
 
-from foreshock.estate import split_name
+from foreshock._estate import split_name
 from support.estates import ask
 from support.scanning import beside, scanned, table
 
@@ -144,8 +144,8 @@ def test_a_pattern_for_tables_is_told(tmp_path):
 
 
 def test_no_password_is_kept(tmp_path):
-    from foreshock.readers.scanning import File
-    from foreshock.readers.sql_files import READER
+    from foreshock._readers.scanning import File
+    from foreshock._readers.sql_files import READER
 
     text = """SET 'fs.azure.account.key.x' = 'hunter2';
     CREATE TABLE x (a INT) WITH ('connector' = 'jdbc', 'password' = 'it''s hunter2', 'table-name' = 't',

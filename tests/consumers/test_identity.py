@@ -1,21 +1,21 @@
 import pytest
 from msgspec.structs import replace
 
+from foreshock._estate import Node, Query
+from foreshock._estate.addresses import dataset, identify
+from foreshock._estate.aliases import alias_nodes, carrying
+from foreshock._estate.joining import join
+from foreshock._estate.names import spelled
+from foreshock._gate.outline import publish_outline
+from foreshock._impact import World
+from foreshock._project import StoredProject
+from foreshock._readers.dbt.artifacts import Resource
+from foreshock._readers.dbt.locations import external_locations
+from foreshock._readers.jobs import with_tables
+from foreshock._sql import Scopes
+from foreshock._store import Environment, open_store
 from foreshock.errors import UnknownNameError
-from foreshock.estate import Node, Query
-from foreshock.estate.addresses import dataset, identify
-from foreshock.estate.aliases import alias_nodes, carrying
-from foreshock.estate.joining import join
-from foreshock.estate.names import spelled
-from foreshock.gate.outline import publish_outline
-from foreshock.impact import World
 from foreshock.models import ChangeKind
-from foreshock.project import StoredProject
-from foreshock.readers.dbt.artifacts import Resource
-from foreshock.readers.dbt.locations import external_locations
-from foreshock.readers.jobs import with_tables
-from foreshock.sql import Scopes
-from foreshock.store import Environment, open_store
 from support.estates import ask, verdicts
 from support.scanning import table
 

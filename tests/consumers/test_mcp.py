@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 from mcp import Client, StdioServerParameters
 
-from foreshock.agents import answers
-from foreshock.agents.server import build_server
-from foreshock.agents.tools import Tools
-from foreshock.project.compiling import Compiling
+from foreshock._agents import answers
+from foreshock._agents.server import build_server
+from foreshock._agents.tools import Tools
+from foreshock._project.compiling import Compiling
 from support.dbt import environment
 from support.demo import built_demo
 from support.estates import ask, model, source, world
@@ -42,7 +42,7 @@ def test_an_agent_asks_over_stdio_and_nothing_is_recorded(demo):
     (demo / "reports/weekly.sql").write_text("select\n  status\nfrom prod.stg_orders")
     (demo / "foreshock.yml").write_text("scan: reports\n")
     shutil.copytree(demo / "target", demo / "earlier")
-    command = ["-m", "foreshock.cli", "mcp", "--no-compile", "--project-dir", str(demo)]
+    command = ["-m", "foreshock", "mcp", "--no-compile", "--project-dir", str(demo)]
     instructions, tools, (dropped, traced, checked, mistyped, unknown) = session(
         StdioServerParameters(command=sys.executable, args=command, env=environment({})),
         ("impact", {"table": "stg_orders", "column": "status", "change": "drop"}),

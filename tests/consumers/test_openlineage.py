@@ -14,17 +14,17 @@ import pytest
 from fastapi.testclient import TestClient
 from msgspec.structs import replace
 
-from foreshock.estate import Node, Query
-from foreshock.estate.joining import join
-from foreshock.impact import World
-from foreshock.server import Keys, OwnAccess, Service, create_app
-from foreshock.sql import Scopes
-from foreshock.store import Environment
-from foreshock.store.sql_store import SqlStore
-from foreshock.walk.export import Export
-from foreshock.walk.export_names import DatasetNames
-from foreshock.walk.tables import Limits
-from foreshock.walk.tracing import trace_column
+from foreshock._estate import Node, Query
+from foreshock._estate.joining import join
+from foreshock._impact import World
+from foreshock._server import Keys, OwnAccess, Service, create_app
+from foreshock._sql import Scopes
+from foreshock._store import Environment
+from foreshock._store.sql_store import SqlStore
+from foreshock._walk.export import Export
+from foreshock._walk.export_names import DatasetNames
+from foreshock._walk.tables import Limits
+from foreshock._walk.tracing import trace_column
 from support.estates import ask, model, verdicts
 from support.events import NOW, ORDERS, PG, TOTALS, USERS, dataset, event, field, lineage, rollup, schema
 from support.scanning import beside, scanned, table
@@ -225,7 +225,7 @@ def test_the_store_comes_to_the_same_and_ages(served, monkeypatch):
     assert (answer("price"), answer("note")) == ("breaks", None)
     runs = store.latest_runs(production)[JOB], store.successful_runs(production, [JOB])[JOB]
     assert [(run.run_id, run.state) for run in runs] == [("bad", "failed"), ("good", "success")]
-    monkeypatch.setattr("foreshock.store.rows.now", lambda: datetime.now(timezone.utc) + timedelta(40))
+    monkeypatch.setattr("foreshock._store.rows.now", lambda: datetime.now(timezone.utc) + timedelta(40))
     assert answer("note") == "unproven"
     assert store.forget(JOB) == [JOB]
     client.post("/api/v1/lineage", json=[rollup("again", 100)])
@@ -251,7 +251,7 @@ def test_refusals_store_nothing(served, body, headers, status):
 
 @contextmanager
 def serving(folder, **variables):
-    command = [sys.executable, "-m", "foreshock.cli", "serve", "--port", "0", "--json"]
+    command = [sys.executable, "-m", "foreshock", "serve", "--port", "0", "--json"]
     with subprocess.Popen(command, cwd=folder, env=os.environ | variables, stdout=subprocess.PIPE) as server:
         try:
             yield json.loads(server.stdout.readline())["url"]

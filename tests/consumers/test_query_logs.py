@@ -6,10 +6,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from foreshock.readers.query_logs import READER, tally
-from foreshock.readers.query_logs.shapes import Shaper
-from foreshock.readers.scanning import File
-from foreshock.sql import Scopes
+from foreshock._readers.query_logs import READER, tally
+from foreshock._readers.query_logs.shapes import Shaper
+from foreshock._readers.scanning import File
+from foreshock._sql import Scopes
 from support.estates import ask
 from support.scanning import beside, scanned, table
 

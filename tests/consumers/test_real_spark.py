@@ -2,9 +2,9 @@
 
 import pytest
 
-from foreshock.readers.scanning.files import File
-from foreshock.readers.spark import READER
-from foreshock.readers.spark.compression import text_of
+from foreshock._readers.scanning.files import File
+from foreshock._readers.spark import READER
+from foreshock._readers.spark.compression import text_of
 from support.spark_jobs import run_spark_job
 
 pytestmark = [pytest.mark.slow, pytest.mark.spark]

@@ -11,11 +11,11 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from foreshock import LineageClient
-from foreshock.cli import main
-from foreshock.config import Production
-from foreshock.gate import Concern, Memory
-from foreshock.project import Project, StoredProject
-from foreshock.store import Build, Environment, open_store
+from foreshock._cli import main
+from foreshock._config import Production
+from foreshock._gate import Concern, Memory
+from foreshock._project import Project, StoredProject
+from foreshock._store import Build, Environment, open_store
 from hook.test_decision import DEV, NO_STATUS, PROD, Shop
 from readers.handmade import model, put, write
 from support.scanning import scanned
@@ -81,10 +81,10 @@ def test_the_walks_list_it(root):
 
 def test_a_warm_question_imports_no_reader(root):
     assert broken(root, *DROP) == ["sql.bi/paid.sql"]
-    code = "import sys; from foreshock.cli import main; main(standalone_mode=False); print(*sys.modules)"
+    code = "import sys; from foreshock._cli import main; main(standalone_mode=False); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code, *DROP], cwd=root, capture_output=True, text=True, check=True)
     assert "bi/paid.sql:3" in done.stdout
-    assert not {"foreshock.readers.sql_files", "sqlglot", "yaml"} & set(done.stdout.split())
+    assert not {"foreshock._readers.sql_files", "sqlglot", "yaml"} & set(done.stdout.split())
 
 
 def test_a_check_fails_until_the_same_branch_mends_the_consumer(root, store):

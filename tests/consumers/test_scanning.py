@@ -6,14 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from foreshock import cache as caching
-from foreshock.cache import Cache
-from foreshock.config.scan import ScanEntry
-from foreshock.estate import Node
-from foreshock.project.scanning import Scan
-from foreshock.readers.scanning import Context, Reader
-from foreshock.readers.scanning.files import library
-from foreshock.readers.scanning.scan import scan
+from foreshock import _cache as caching
+from foreshock._cache import Cache
+from foreshock._config.scan import ScanEntry
+from foreshock._estate import Node
+from foreshock._project.scanning import Scan
+from foreshock._readers.scanning import Context, Reader
+from foreshock._readers.scanning.files import library
+from foreshock._readers.scanning.scan import scan
 from readers.handmade import put
 
 SQL = "select id from dev.orders"
@@ -48,7 +48,7 @@ class Lists(Reader[str]):
 @pytest.fixture
 def reader(monkeypatch):
     module = SimpleNamespace(READER=Lists())
-    monkeypatch.setitem(sys.modules, "foreshock.readers.lists", module)
+    monkeypatch.setitem(sys.modules, "foreshock._readers.lists", module)
     return module.READER
 
 

@@ -6,10 +6,10 @@ import threading
 import pytest
 
 import foreshock
-from foreshock.estate.joining import join
-from foreshock.impact import World
-from foreshock.sql import Scopes
-from foreshock.store import Environment, open_store
+from foreshock._estate.joining import join
+from foreshock._impact import World
+from foreshock._sql import Scopes
+from foreshock._store import Environment, open_store
 from support.estates import ask, verdicts
 from support.scanning import table
 
@@ -119,5 +119,5 @@ def test_the_wait_for_a_silent_server_is_bounded(monkeypatch, caplog):
 def test_stating_loads_no_library():
     code = "import foreshock, sys; foreshock.job('a').__enter__().reads('t', 'a'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "foreshock.sdk" in loaded
+    assert "foreshock._sdk" in loaded
     assert not {"msgspec", "sqlglot", "sqlalchemy", "httpx"} & set(loaded)

@@ -26,8 +26,8 @@ def verdict(root, found, question):
 
 def traced(root, *plans):
     """By written column, what feeds it, and under `rows` what decides them."""
-    from foreshock.readers.scanning.files import File
-    from foreshock.readers.spark import READER
+    from foreshock._readers.scanning.files import File
+    from foreshock._readers.spark import READER
 
     (root / "local-1").write_text(log(query(*plans)))
     (statement,) = (each.statement for each in READER.read(File(root / "local-1", "local-1")).statements)
@@ -292,7 +292,7 @@ def test_every_form_reads_like_the_plain_one(tmp_path, form):
 
 
 def test_lzf_repeats_bytes_that_overlap():
-    from foreshock.readers.spark.compression import _lzf_unpacked
+    from foreshock._readers.spark.compression import _lzf_unpacked
 
     assert _lzf_unpacked(b"\x01ab\x60\x01\xe0\x01\x00") == b"abababa" + b"a" * 10
 

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from foreshock.cache import Cache
-from foreshock.config.scan import ScanEntry
-from foreshock.estate.unmatched import unmatched_names
-from foreshock.readers.scanning import Context
-from foreshock.readers.scanning.scan import scan
+from foreshock._cache import Cache
+from foreshock._config.scan import ScanEntry
+from foreshock._estate.unmatched import unmatched_names
+from foreshock._readers.scanning import Context
+from foreshock._readers.scanning.scan import scan
 from support.estates import ask, verdicts
 from support.scanning import beside, scanned, table
 
@@ -101,7 +101,7 @@ def test_two_outputs_with_like_names_are_not_offered_as_aliases(tmp_path):
 def test_a_bigquery_regex_prints_no_warning():
     """In a process of its own, since pytest resets the filters."""
     sql = "select regexp_extract(a, r'[[:alpha:]]') from t"
-    code = f"from foreshock.sql.lower import lower; lower({sql!r}, 'bigquery')"
+    code = f"from foreshock._sql.lower import lower; lower({sql!r}, 'bigquery')"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""
 
 

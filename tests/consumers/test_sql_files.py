@@ -1,7 +1,7 @@
 import pytest
 
-from foreshock.readers.placeholders import GAP, bindable
-from foreshock.sql import Scopes
+from foreshock._readers.placeholders import GAP, bindable
+from foreshock._sql import Scopes
 from support.estates import ask, verdicts
 from support.scanning import beside, scanned, table
 

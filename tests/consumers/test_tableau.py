@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from foreshock.readers.scanning import archives
+from foreshock._readers.scanning import archives
 from support.estates import ask
 from support.scanning import beside, scanned, table
 

@@ -4,10 +4,10 @@ import fastavro
 import pytest
 import yaml
 
-from foreshock.contracts.diff import compare
-from foreshock.contracts.formats import read_contract
-from foreshock.contracts.formats.source import Source
-from foreshock.contracts.inventory import ContractError
+from foreshock._contracts.diff import compare
+from foreshock._contracts.formats import read_contract
+from foreshock._contracts.formats.source import Source
+from foreshock._contracts.inventory import ContractError
 
 
 def read(folder, name, schema=None):

@@ -7,11 +7,11 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
-from foreshock.impact import what_if
+from foreshock._cli import main
+from foreshock._impact import what_if
+from foreshock._project import Project
+from foreshock._refresh import report_with_plan
 from foreshock.models import ChangeKind
-from foreshock.project import Project
-from foreshock.refresh import report_with_plan
 from readers.handmade import put
 from support.tied import ORDER, TEXT, TIES, schema, tied_project
 
@@ -107,7 +107,7 @@ def test_a_record_that_lands_twice_is_one_node(root):
 def test_a_warm_question_imports_nothing_of_contracts(root):
     verdicts(root, "order.json", "id")
     asking = "Project('.').what_if('order.json', 'id', None, None, None)"
-    code = f"import sys; from foreshock.project import Project; {asking}; print(*sys.modules)"
+    code = f"import sys; from foreshock._project import Project; {asking}; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], cwd=root, capture_output=True, text=True, check=True).stdout
-    assert "foreshock.project.overlay" in modules
-    assert "foreshock.contracts" not in modules
+    assert "foreshock._project.overlay" in modules
+    assert "foreshock._contracts" not in modules

@@ -5,7 +5,7 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
+from foreshock._cli import main
 from readers.handmade import put
 from support.tied import ORDER, TEXT, schema, tied_project
 

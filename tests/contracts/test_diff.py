@@ -10,13 +10,13 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foreshock.contracts.changes import FieldChangeKind
-from foreshock.contracts.diff import compare
-from foreshock.contracts.diff.rules import RISKS
-from foreshock.contracts.formats import read_contract
-from foreshock.contracts.formats.source import Source
-from foreshock.contracts.inventory import ContractError, Field, Inventory, Record, Shape
-from foreshock.contracts.listing import list_fields
+from foreshock._contracts.changes import FieldChangeKind
+from foreshock._contracts.diff import compare
+from foreshock._contracts.diff.rules import RISKS
+from foreshock._contracts.formats import read_contract
+from foreshock._contracts.formats.source import Source
+from foreshock._contracts.inventory import ContractError, Field, Inventory, Record, Shape
+from foreshock._contracts.listing import list_fields
 
 HERE = Path(__file__).parent
 CASES = yaml.safe_load((HERE / "diff_cases.yml").read_text())
@@ -207,8 +207,8 @@ def test_a_bomb_is_refused_even_against_itself():
 
 
 def test_one_record_of_a_dense_api_is_never_refused(monkeypatch):
-    monkeypatch.setattr("foreshock.contracts.diff.comparison.MOST_REPEATS", 200)
-    monkeypatch.setattr("foreshock.contracts.listing.MOST_REPEATS", 200)
+    monkeypatch.setattr("foreshock._contracts.diff.comparison.MOST_REPEATS", 200)
+    monkeypatch.setattr("foreshock._contracts.listing.MOST_REPEATS", 200)
 
     def dense(leaf):
         shapes = {f"R{number}": thing(id=leaf if number == 19 else TEXT) for number in range(20)}

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli.commands import main
+from foreshock._cli.commands import main
 
 API = """\
 openapi: 3.1.0

@@ -2,11 +2,11 @@
 
 import pytest
 
-from foreshock.estate import Node
-from foreshock.estate.facts import AcceptedValues
-from foreshock.impact.enums import add_value_findings
-from foreshock.impact.propagation import Propagation, Settings
-from foreshock.project.loading import Project
+from foreshock._estate import Node
+from foreshock._estate.facts import AcceptedValues
+from foreshock._impact.enums import add_value_findings
+from foreshock._impact.propagation import Propagation, Settings
+from foreshock._project.loading import Project
 from support.demo import built_demo
 from support.estates import estate, model, source, verdicts, world
 

@@ -5,15 +5,15 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from foreshock.config.contracts import ContractEntry
-from foreshock.contracts.formats import read_contract
-from foreshock.contracts.formats.source import Source
-from foreshock.impact import World, compare
-from foreshock.policy.assessment import assess
-from foreshock.project.field_tracing import trace
-from foreshock.project.tie_versions import Versions
-from foreshock.report import describe_change
-from foreshock.sql import Scopes
+from foreshock._config.contracts import ContractEntry
+from foreshock._contracts.formats import read_contract
+from foreshock._contracts.formats.source import Source
+from foreshock._impact import World, compare
+from foreshock._policy.assessment import assess
+from foreshock._project.field_tracing import trace
+from foreshock._project.tie_versions import Versions
+from foreshock._report import describe_change
+from foreshock._sql import Scopes
 from support.estates import estate, model, source, verdicts
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer", "format": "int32"}

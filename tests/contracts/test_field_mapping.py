@@ -1,7 +1,7 @@
 import pytest
 
-from foreshock.contracts.inventory import Field, Shape
-from foreshock.contracts.mapping import Landing, map_fields
+from foreshock._contracts.inventory import Field, Shape
+from foreshock._contracts.mapping import Landing, map_fields
 
 
 def shape(fields):

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from foreshock.estate import Column
-from foreshock.impact.payloads import paths_read
-from foreshock.impact.propagation import Propagation, Settings
-from foreshock.impact.shifts import Shift
+from foreshock._estate import Column
+from foreshock._impact.payloads import paths_read
+from foreshock._impact.propagation import Propagation, Settings
+from foreshock._impact.shifts import Shift
 from support.engines import Engine
 from support.estates import model, source, verdicts, world
 

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from foreshock.contracts.diff import compare
-from foreshock.contracts.formats import read_contract
-from foreshock.contracts.formats.source import Source
-from foreshock.contracts.inventory import ContractError
+from foreshock._contracts.diff import compare
+from foreshock._contracts.formats import read_contract
+from foreshock._contracts.formats.source import Source
+from foreshock._contracts.inventory import ContractError
 
 PROTO3 = 'syntax = "proto3";\n'
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from foreshock.contracts.diff import compare
-from foreshock.contracts.formats import read_contract
-from foreshock.contracts.formats.source import Source
-from foreshock.contracts.inventory import ContractError
+from foreshock._contracts.diff import compare
+from foreshock._contracts.formats import read_contract
+from foreshock._contracts.formats.source import Source
+from foreshock._contracts.inventory import ContractError
 
 CASES = yaml.safe_load((Path(__file__).parent / "schema_cases.yml").read_text())
 TEXT = {"type": "string"}

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from foreshock.contracts.formats import read_contract, source
-from foreshock.contracts.formats.source import Source
-from foreshock.contracts.inventory import ContractError
+from foreshock._contracts.formats import read_contract, source
+from foreshock._contracts.formats.source import Source
+from foreshock._contracts.inventory import ContractError
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from foreshock.contracts.diff import compare
-from foreshock.contracts.formats import read_contract
-from foreshock.contracts.formats.source import Source
-from foreshock.contracts.formats.sql_shapes import shape_of_type
-from foreshock.contracts.inventory import ContractError
-from foreshock.contracts.shapes import facets
+from foreshock._contracts.diff import compare
+from foreshock._contracts.formats import read_contract
+from foreshock._contracts.formats.source import Source
+from foreshock._contracts.formats.sql_shapes import shape_of_type
+from foreshock._contracts.inventory import ContractError
+from foreshock._contracts.shapes import facets
 from stack.postgres import install_folders
 
 CASES = yaml.safe_load(Path(__file__).with_name("table_cases.yml").read_text())

@@ -7,10 +7,10 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
-from foreshock.config import read_config
+from foreshock._cli import main
+from foreshock._config import read_config
+from foreshock._project.contract_history import tied_versions
 from foreshock.errors import ForeshockError
-from foreshock.project.contract_history import tied_versions
 from support.demo import built_demo
 from support.tied import ORDER, TEXT, TIES, schema, tied_project
 
@@ -106,8 +106,8 @@ def test_the_map_shows_what_matched_nothing(project):
     ],
 )
 def test_doctor_reports_a_broken_tie(project, old, new, status, words):
-    from foreshock.project import Project
-    from foreshock.project.health import CHECKS, Setup
+    from foreshock._project import Project
+    from foreshock._project.health import CHECKS, Setup
 
     (project / "foreshock.yml").write_text(TIES.replace(old, new))
     found = dict(CHECKS)["contracts"](Setup(Project(project)))

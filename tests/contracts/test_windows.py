@@ -8,14 +8,14 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from foreshock.cli import main
-from foreshock.estate.facts import Deprecation
-from foreshock.gate.marks import record_marks, stored_marks
-from foreshock.policy.acceptance import as_of
-from foreshock.policy.marks import Marks
-from foreshock.readers.dbt.deprecations import column_mark
-from foreshock.sql.nulls import gives_null
-from foreshock.store import open_store
+from foreshock._cli import main
+from foreshock._estate.facts import Deprecation
+from foreshock._gate.marks import record_marks, stored_marks
+from foreshock._policy.acceptance import as_of
+from foreshock._policy.marks import Marks
+from foreshock._readers.dbt.deprecations import column_mark
+from foreshock._sql.nulls import gives_null
+from foreshock._store import open_store
 from readers.handmade import model, put, write
 from support.dbt import DbtProject
 

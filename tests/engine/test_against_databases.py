@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from foreshock.impact import compare
+from foreshock._impact import compare
 from support.estates import ask, estate, model, source, verdicts, world
 from support.random_changes import column_changes, edited, random_tables, restyled
 from support.random_sql import QueryWriter

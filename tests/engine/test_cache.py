@@ -4,9 +4,9 @@ import uuid
 import pytest
 
 from foreshock import LineageClient
-from foreshock.cache import Cache
-from foreshock.impact import World
-from foreshock.sql import Scopes, scopes
+from foreshock._cache import Cache
+from foreshock._impact import World
+from foreshock._sql import Scopes, scopes
 from readers import handmade
 from support.estates import ask, estate, model, source, verdicts
 
@@ -75,7 +75,7 @@ def test_a_large_entry_is_checked_too(tmp_path):
 
 
 def test_entries_do_not_pile_up_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("foreshock.cache._MOST_UNSAVED_BYTES", 10)
+    monkeypatch.setattr("foreshock._cache._MOST_UNSAVED_BYTES", 10)
     cache, entries = Cache(tmp_path), {"a": b"first ", "b": b"second", "c": b"third"}
     for key, value in entries.items():
         cache.put(key, value)

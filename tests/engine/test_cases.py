@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from foreshock.estate import Column
+from foreshock._estate import Column
 from support.estates import ask, columns, model, source, verdicts, world
 
 CASES = [

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from foreshock.impact import compare
+from foreshock._impact import compare
 from support.estates import estate, model, source, verdicts, world
 
 RAW = source("raw", "id, status, total")

@@ -5,10 +5,10 @@ from itertools import product
 import pytest
 from msgspec.structs import replace
 
-from foreshock.estate.facts import Deprecation
-from foreshock.impact import compare
-from foreshock.policy.breaches import contract_breaches
-from foreshock.report import render_text
+from foreshock._estate.facts import Deprecation
+from foreshock._impact import compare
+from foreshock._policy.breaches import contract_breaches
+from foreshock._report import render_text
 from support.estates import ask, columns, estate, model, source, verdicts, world
 
 RAW = source("raw", "id int, code varchar(50), total numeric(12, 2)")

@@ -1,9 +1,9 @@
 import pytest
 from jinja2 import Environment
 
-from foreshock.estate import Estate, Node, Query, Use
-from foreshock.impact import World
-from foreshock.sql import Scopes
+from foreshock._estate import Estate, Node, Query, Use
+from foreshock._impact import World
+from foreshock._sql import Scopes
 from support.estates import ask, model, source, world
 
 RAW = source("raw", "id, status")

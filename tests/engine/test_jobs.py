@@ -2,11 +2,11 @@
 
 import pytest
 
-from foreshock.estate import Doubt, Node, Query
-from foreshock.estate.joining import join
-from foreshock.impact import World, compare
-from foreshock.readers.jobs import with_tables
-from foreshock.sql import Scopes
+from foreshock._estate import Doubt, Node, Query
+from foreshock._estate.joining import join
+from foreshock._impact import World, compare
+from foreshock._readers.jobs import with_tables
+from foreshock._sql import Scopes
 from support.estates import ask, columns, model, verdicts
 
 ORDERS = model("orders", "select 1 as id, 1 as status, 1 as total", relation=("shop", "prod", "orders"))

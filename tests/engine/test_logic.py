@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from foreshock.estate import Column
-from foreshock.impact import compare
+from foreshock._estate import Column
+from foreshock._impact import compare
 from support.estates import estate, model, source, verdicts, world
 from support.trials import Database
 

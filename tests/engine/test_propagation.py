@@ -2,8 +2,8 @@
 
 import pytest
 
+from foreshock._estate import Doubt, Node, Query, Use
 from foreshock.errors import ForeshockError, UnknownNameError
-from foreshock.estate import Doubt, Node, Query, Use
 from support.estates import ask, columns, model, source, verdicts, world
 
 RAW = source("raw", "id, status, total")

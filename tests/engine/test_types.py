@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from foreshock.estate import Column
-from foreshock.impact import compare
-from foreshock.sql.types import kind, same_type, struct_fields, widens
+from foreshock._estate import Column
+from foreshock._impact import compare
+from foreshock._sql.types import kind, same_type, struct_fields, widens
 from support.estates import ask, estate, model, source, verdicts, world
 from support.trials import Database, depends_on_data
 

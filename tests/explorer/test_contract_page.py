@@ -4,11 +4,11 @@ from datetime import date
 
 import pytest
 
-from foreshock.estate.facts import Deprecation
-from foreshock.explorer import describe
-from foreshock.explorer.page import page as html
-from foreshock.explorer.snapshot import Snapshot
-from foreshock.project import Project
+from foreshock._estate.facts import Deprecation
+from foreshock._explorer import describe
+from foreshock._explorer.page import page as html
+from foreshock._explorer.snapshot import Snapshot
+from foreshock._project import Project
 from support import estates
 from support.offline import ask, differences, every_question, opened
 from support.tied import tied_project

@@ -8,11 +8,11 @@ import subprocess
 import msgspec
 import pytest
 
-from foreshock.explorer import describe
-from foreshock.explorer.highlights import highlights
-from foreshock.project import Project
-from foreshock.walk.edges import ColumnRef
-from foreshock.walk.paths import Paths
+from foreshock._explorer import describe
+from foreshock._explorer.highlights import highlights
+from foreshock._project import Project
+from foreshock._walk.edges import ColumnRef
+from foreshock._walk.paths import Paths
 from support.offline import ask, build_app, differences, every_question, opened
 
 

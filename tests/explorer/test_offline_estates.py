@@ -6,17 +6,17 @@ import pytest
 import yaml
 from msgspec.structs import replace
 
-from foreshock.estate import Doubt, Estate, Node, Query, Use
-from foreshock.estate.facts import Building, Mention
-from foreshock.estate.joining import join
-from foreshock.explorer import snapshot_shapes
-from foreshock.explorer.page import page as html
-from foreshock.explorer.snapshot import Snapshot
-from foreshock.impact import World, what_if
+from foreshock._estate import Doubt, Estate, Node, Query, Use
+from foreshock._estate.facts import Building, Mention
+from foreshock._estate.joining import join
+from foreshock._explorer import snapshot_shapes
+from foreshock._explorer.page import page as html
+from foreshock._explorer.snapshot import Snapshot
+from foreshock._impact import World, what_if
+from foreshock._project import Project
+from foreshock._readers.jobs import with_tables
+from foreshock._sql import Scopes
 from foreshock.models import ChangeKind
-from foreshock.project import Project
-from foreshock.readers.jobs import with_tables
-from foreshock.sql import Scopes
 from readers import handmade
 from support.estates import columns, estate, model, source, world
 from support.offline import ask, differences, engine_answer, every_question, opened

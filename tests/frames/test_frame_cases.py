@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from foreshock.impact import what_if
+from foreshock._impact import what_if
 from foreshock.models import ChangeKind
 from support.engines import Spark
 from support.programs import require_module, require_program

@@ -1,6 +1,6 @@
 import pytest
 
-from foreshock.impact import compare, what_if
+from foreshock._impact import compare, what_if
 from foreshock.models import ChangeKind
 from support.programs import require_module
 from support.python_models import model_code, python_world

@@ -7,11 +7,11 @@ import duckdb
 import pytest
 from msgspec.structs import replace
 
-from dbt_foreshock import messages
-from dbt_foreshock.setting import read_mode
-from foreshock.estate import Column, Doubt, Estate, Mention, Node, Query, Use
-from foreshock.gate import Concern, Memory, Run, Stored, decide
-from foreshock.store import Build, Environment, OpenBreak
+from dbt_foreshock import _messages as messages
+from dbt_foreshock._setting import read_mode
+from foreshock._estate import Column, Doubt, Estate, Mention, Node, Query, Use
+from foreshock._gate import Concern, Memory, Run, Stored, decide
+from foreshock._store import Build, Environment, OpenBreak
 
 DEV = Environment("shop", "lake", "dev", "dev")
 PROD = Environment("shop", "lake", "prod", "prod")

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from foreshock.estate import Node, Query
-from foreshock.store import open_store
+from foreshock._estate import Node, Query
+from foreshock._store import open_store
 from support import dbt_executable
 
 STAGING = "models/stg.sql"

@@ -2,12 +2,12 @@
 
 import json
 
-from foreshock.estate import Node, Query
+from foreshock._estate import Node, Query
+from foreshock._project import StoredProject
+from foreshock._readers.jobs import with_tables
+from foreshock._sql import Scopes
+from foreshock._store import Environment, open_store
 from foreshock.models import ChangeKind
-from foreshock.project import StoredProject
-from foreshock.readers.jobs import with_tables
-from foreshock.sql import Scopes
-from foreshock.store import Environment, open_store
 
 FILES = {
     "models/orders.sql": "select 1 as id, 'new' as status",

@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli import main
-from foreshock.policy.acceptance import ACCEPTED_FILE, today
+from foreshock._cli import main
+from foreshock._policy.acceptance import ACCEPTED_FILE, today
 from readers.handmade import model, put, write
 
 MODELS = {

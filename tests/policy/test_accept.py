@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from foreshock.estate import Node, Query
-from foreshock.store import Environment, open_store
+from foreshock._estate import Node, Query
+from foreshock._store import Environment, open_store
 
 NO_STATUS = "select 1 as id, 5 as amount"
 RENAMED = "select 1 as id, 'paid' as state, 5 as amount"
@@ -65,7 +65,7 @@ def test_an_edit_that_cannot_be_proven_can_be_accepted(shop):
 
 
 def test_it_holds_through_its_last_day_and_can_be_renewed(accepted, monkeypatch):
-    monkeypatch.setattr("foreshock.policy.acceptance.today", lambda: accepted.soon)
+    monkeypatch.setattr("foreshock._policy.acceptance.today", lambda: accepted.soon)
     assert accepted.failing() == []
     monkeypatch.undo()
     accepted.file.write_text(accepted.file.read_text().replace(str(accepted.soon), "2020-01-01"))

@@ -6,12 +6,12 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
-from dbt_foreshock import messages
-from foreshock.gate import Concern, decide
-from foreshock.gate.accepted import publish_accepted, stored_accepted
+from dbt_foreshock import _messages as messages
+from foreshock._gate import Concern, decide
+from foreshock._gate.accepted import publish_accepted, stored_accepted
+from foreshock._policy.acceptance import Acceptance, Consumer
+from foreshock._store import Environment, broken_now, open_store
 from foreshock.models import ChangeKind
-from foreshock.policy.acceptance import Acceptance, Consumer
-from foreshock.store import Environment, broken_now, open_store
 from hook.test_decision import NO_STATUS, RENAMED, Shop
 
 DROP = Acceptance(

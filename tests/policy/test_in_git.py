@@ -4,8 +4,8 @@ import json
 import shutil
 import subprocess
 
-from foreshock.gate.accepted import stored_accepted
-from foreshock.store import open_store
+from foreshock._gate.accepted import stored_accepted
+from foreshock._store import open_store
 
 FILES = {
     ".gitignore": "target\nlogs\ndbt_packages\n*.duckdb\n*.db*\n.user.yml\n",

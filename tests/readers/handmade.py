@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from foreshock.readers.dbt import dbt_nodes, load_catalog, load_manifest
+from foreshock._readers.dbt import dbt_nodes, load_catalog, load_manifest
 
 _REF = re.compile(r"\{\{ ref\('(\w+)'\) \}\}")
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 import pytest
 
 from foreshock import LineageClient
-from foreshock.config.owners import Contact
-from foreshock.estate import Node
-from foreshock.policy.owners import contact_of, reviewers_of
-from foreshock.readers.codeowners import CodeOwners
-from foreshock.readers.dbt import Manifest, dbt_nodes
+from foreshock._config.owners import Contact
+from foreshock._estate import Node
+from foreshock._policy.owners import contact_of, reviewers_of
+from foreshock._readers.codeowners import CodeOwners
+from foreshock._readers.dbt import Manifest, dbt_nodes
 from readers.handmade import metadata, model, put, read, write
 
 GITHUB, GITLAB = ".github/CODEOWNERS", ".gitlab/CODEOWNERS"

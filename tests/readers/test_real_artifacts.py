@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from foreshock.cache import Cache
-from foreshock.project.layout import read_layout
-from foreshock.readers.dbt import NOT_COMPILED, load_manifest, stale_files
+from foreshock._cache import Cache
+from foreshock._project.layout import read_layout
+from foreshock._readers.dbt import NOT_COMPILED, load_manifest, stale_files
 from readers.handmade import put, read
 
 

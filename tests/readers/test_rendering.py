@@ -3,10 +3,10 @@
 import pytest
 
 from foreshock import LineageClient
-from foreshock.estate import Column
-from foreshock.estate.templates import Occasion
-from foreshock.impact.constant_tests import returns_rows
-from foreshock.project.revision import templates_in
+from foreshock._estate import Column
+from foreshock._estate.templates import Occasion
+from foreshock._impact.constant_tests import returns_rows
+from foreshock._project.revision import templates_in
 from readers.handmade import macro, model, relation, write
 
 RAW = model("raw", "select 1 as id, 'a' as status, 2 as total")

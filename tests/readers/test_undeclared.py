@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from foreshock.readers.dbt.undeclared import undeclared_parents
+from foreshock._readers.dbt.undeclared import undeclared_parents
 
 
 @pytest.mark.parametrize(

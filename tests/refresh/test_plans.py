@@ -3,15 +3,15 @@
 import pytest
 from msgspec.structs import replace
 
+from foreshock._estate import Doubt, Node, Use
+from foreshock._estate.facts import Building
+from foreshock._estate.joining import join
+from foreshock._impact import World, compare, what_if
+from foreshock._refresh import plan_for, report_with_plan
+from foreshock._report import render_text
+from foreshock._sql import Scopes
 from foreshock.errors import ForeshockError
-from foreshock.estate import Doubt, Node, Use
-from foreshock.estate.facts import Building
-from foreshock.estate.joining import join
-from foreshock.impact import World, compare, what_if
 from foreshock.models import ChangeKind
-from foreshock.refresh import plan_for, report_with_plan
-from foreshock.report import render_text
-from foreshock.sql import Scopes
 from support.estates import ask, estate, model, source, world
 from support.served import task
 

@@ -4,9 +4,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from foreshock import LineageClient
-from foreshock.server import Caller, OwnAccess, Service, create_app
-from foreshock.store import open_store
-from foreshock.store.link import Link
+from foreshock._server import Caller, OwnAccess, Service, create_app
+from foreshock._store import open_store
+from foreshock._store.link import Link
 from support.estates import columns, model, source
 from support.served import AIRFLOW, DBT, task
 

@@ -9,8 +9,8 @@ import sys
 import duckdb
 import pytest
 
-from foreshock.estate.facts import Building
-from foreshock.refresh import plan_for
+from foreshock._estate.facts import Building
+from foreshock._refresh import plan_for
 from support.dbt import environment
 from support.estates import ask, model, world
 

@@ -3,14 +3,14 @@
 import pytest
 from msgspec.structs import replace
 
-from foreshock.estate import Query
-from foreshock.estate.joining import join
-from foreshock.explorer.describe import detail, overview
-from foreshock.explorer.highlights import highlights, marks
-from foreshock.impact import World
-from foreshock.sql import Scopes
-from foreshock.walk.edges import ColumnRef
-from foreshock.walk.paths import Paths
+from foreshock._estate import Query
+from foreshock._estate.joining import join
+from foreshock._explorer.describe import detail, overview
+from foreshock._explorer.highlights import highlights, marks
+from foreshock._impact import World
+from foreshock._sql import Scopes
+from foreshock._walk.edges import ColumnRef
+from foreshock._walk.paths import Paths
 from support.estates import model, source, world
 from support.served import task
 

@@ -10,10 +10,10 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from msgspec.structs import replace
 
+from foreshock._explorer.page import page
+from foreshock._server import Caller, OwnAccess, Service, create_app
+from foreshock._store import TaskRun, open_store
 from foreshock.errors import ForeshockError
-from foreshock.explorer.page import page
-from foreshock.server import Caller, OwnAccess, Service, create_app
-from foreshock.store import TaskRun, open_store
 from support.estates import columns
 from support.served import AIRFLOW, DBT, DROP, SECRET, fill
 

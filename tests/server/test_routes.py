@@ -4,9 +4,9 @@ import msgspec
 import pytest
 from fastapi.testclient import TestClient
 
-from foreshock.server import Caller, Keys, OwnAccess, Service, create_app
-from foreshock.store import open_store
-from foreshock.store.calls import NAMES, call_named
+from foreshock._server import Caller, Keys, OwnAccess, Service, create_app
+from foreshock._store import open_store
+from foreshock._store.calls import NAMES, call_named
 from support.served import AIRFLOW, DROP, SECRET, fill
 
 IN_AIRFLOW = {"environment": msgspec.to_builtins(AIRFLOW)}

@@ -10,8 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 from foreshock import ForeshockError, LineageClient
-from foreshock.cli import main
-from foreshock.store import Environment, StoreError, StoreSetupError, open_store
+from foreshock._cli import main
+from foreshock._store import Environment, StoreError, StoreSetupError, open_store
 from support.served import AIRFLOW, DBT, SECRET, fill
 
 KEY = "a-long-key"
@@ -30,7 +30,7 @@ def project(make_project):
 
 @pytest.fixture(scope="module")
 def url(project):
-    command = [sys.executable, "-m", "foreshock.cli", "serve", "--port", "0", "--json"]
+    command = [sys.executable, "-m", "foreshock", "serve", "--port", "0", "--json"]
     env = os.environ | {"FORESHOCK_API_KEY": KEY}
     with subprocess.Popen(command, cwd=project.root, env=env, stdout=subprocess.PIPE) as server:
         try:
@@ -100,6 +100,6 @@ def test_a_silent_or_absent_server_is_a_store_error():
 
 
 def test_another_address_needs_a_key(monkeypatch):
-    monkeypatch.setattr("foreshock.cli.serve._listening", lambda *_: pytest.fail("it went on to listen"))
+    monkeypatch.setattr("foreshock._cli.serve._listening", lambda *_: pytest.fail("it went on to listen"))
     result = CliRunner().invoke(main, ["serve", "--host", "0.0.0.0"], env={"FORESHOCK_API_KEY": None})
     assert result.exit_code == 2 and "FORESHOCK_API_KEY" in result.output

@@ -2,7 +2,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from foreshock.store.sql_store import SqlStore
+from foreshock._store.sql_store import SqlStore
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +49,6 @@ def store(tmp_path):
 @pytest.fixture
 def days_later(monkeypatch):
     def move(days):
-        monkeypatch.setattr("foreshock.store.rows.now", lambda: datetime.now(timezone.utc) + timedelta(days))
+        monkeypatch.setattr("foreshock._store.rows.now", lambda: datetime.now(timezone.utc) + timedelta(days))
 
     return move

@@ -10,9 +10,9 @@ import sys
 from sqlalchemy import event
 from sqlalchemy.engine import Engine
 
-from foreshock.estate import Node
-from foreshock.store import Environment
-from foreshock.store.sql_store import SqlStore
+from foreshock._estate import Node
+from foreshock._store import Environment
+from foreshock._store.sql_store import SqlStore
 
 
 def publish(url, number, start):

@@ -3,8 +3,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from foreshock.cli.commands import main
-from foreshock.store import Environment
+from foreshock._cli.commands import main
+from foreshock._store import Environment
 from support.stores import AIRFLOW, DAG, DEV, PROD, TASK, broken, model, task
 
 

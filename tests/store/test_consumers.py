@@ -3,8 +3,8 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from msgspec.structs import replace
 
-from foreshock.estate import Doubt
-from foreshock.store import Environment, TaskRun
+from foreshock._estate import Doubt
+from foreshock._store import Environment, TaskRun
 from support.stores import AIRFLOW, DAG, DEV, PROD, TASK, broken, model, task
 
 CUT = Doubt("its SQL is cut", "run `foreshock airflow sync`")

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy import event
 
-from foreshock.store import StoreError, open_store
-from foreshock.store.sql_store import SqlStore
+from foreshock._store import StoreError, open_store
+from foreshock._store.sql_store import SqlStore
 from support.stores import AIRFLOW, DAG, DEV, model, task
 
 

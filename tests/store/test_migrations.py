@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import create_engine, inspect
 from sqlalchemy.pool import NullPool
 
-from foreshock.store import StoreError, schema, tables
-from foreshock.store.address import Address
-from foreshock.store.rows import encode
-from foreshock.store.sql_store import SqlStore
+from foreshock._store import StoreError, schema, tables
+from foreshock._store.address import Address
+from foreshock._store.rows import encode
+from foreshock._store.sql_store import SqlStore
 from support.stores import AIRFLOW, DAG, DEV, model, task
 
 
@@ -107,7 +107,7 @@ def test_a_store_from_a_newer_version_is_refused_and_untouched(url):
 def test_everyday_use_imports_no_more_than_it_needs(tmp_path):
     script = """if True:
         import pathlib, sys
-        from foreshock.store import Environment, open_store
+        from foreshock._store import Environment, open_store
         assert "sqlalchemy" not in sys.modules
         store = open_store(pathlib.Path(sys.argv[1]))
         store.publish(Environment.named(), "dag", []), store.open_breaks(Environment.named())

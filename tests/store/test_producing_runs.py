@@ -4,13 +4,13 @@ import json
 from datetime import timedelta
 from types import SimpleNamespace
 
-from foreshock.cache import Cache
-from foreshock.estate.joining import join
-from foreshock.project.consumers import ProjectStore
-from foreshock.project.producing import producing_runs
-from foreshock.readers.openlineage.events import decode_event
-from foreshock.readers.openlineage.history import History
-from foreshock.store import TaskRun
+from foreshock._cache import Cache
+from foreshock._estate.joining import join
+from foreshock._project.consumers import ProjectStore
+from foreshock._project.producing import producing_runs
+from foreshock._readers.openlineage.events import decode_event
+from foreshock._readers.openlineage.history import History
+from foreshock._store import TaskRun
 from support.events import NOW, event, rollup
 from support.scanning import scanned
 from support.served import AIRFLOW, DBT, SECRET, fill

@@ -1,9 +1,9 @@
 import pytest
 
-from foreshock.config import Config, Production, read_config
+from foreshock._config import Config, Production, read_config
+from foreshock._gate import Memory
+from foreshock._store import Environment, TaskRun, dbt_environments
 from foreshock.errors import ForeshockError
-from foreshock.gate import Memory
-from foreshock.store import Environment, TaskRun, dbt_environments
 from support.stores import AIRFLOW, DAG, DEV, PROD, TASK, broken, model, task
 
 

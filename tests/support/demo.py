@@ -7,10 +7,10 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from foreshock.estate import Node, Query
-from foreshock.readers.jobs import with_tables
-from foreshock.sql import Scopes
-from foreshock.store import Environment, TaskRun, open_store
+from foreshock._estate import Node, Query
+from foreshock._readers.jobs import with_tables
+from foreshock._sql import Scopes
+from foreshock._store import Environment, TaskRun, open_store
 from support.dbt import REPO, DbtProject, environment
 from support.warehouses import DuckDB
 
@@ -73,7 +73,7 @@ def browser_environment():
 @contextmanager
 def serving(root, env=None):
     """`foreshock serve` over a project, on loopback. Gives its URL, with no slash at the end."""
-    command = [sys.executable, "-m", "foreshock.cli", "serve", "--port", "0", "--json"]
+    command = [sys.executable, "-m", "foreshock", "serve", "--port", "0", "--json"]
     with subprocess.Popen(command, cwd=root, env=browser_environment() | (env or {}), stdout=subprocess.PIPE) as server:
         try:
             first_line = server.stdout.readline()

@@ -2,10 +2,10 @@
 
 import re
 
-from foreshock.estate import Column, Estate, Node, Query
-from foreshock.impact import World, what_if
+from foreshock._estate import Column, Estate, Node, Query
+from foreshock._impact import World, what_if
+from foreshock._sql import Scopes
 from foreshock.models import ChangeKind
-from foreshock.sql import Scopes
 
 
 def columns(definition):

@@ -6,9 +6,9 @@ import sys
 
 import msgspec
 
-from foreshock.impact import what_if
+from foreshock._impact import what_if
+from foreshock._refresh import report_with_plan
 from foreshock.models import ChangeKind
-from foreshock.refresh import report_with_plan
 from support.browser import READY
 from support.demo import browser_environment
 
@@ -20,7 +20,7 @@ _ASK = """async ([method, calls]) => {
 
 
 def build_app(*arguments, cwd, env=None):
-    command = [sys.executable, "-m", "foreshock.cli", "build-app", *map(str, arguments)]
+    command = [sys.executable, "-m", "foreshock", "build-app", *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, env=browser_environment() | (env or {}), capture_output=True, text=True)
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreshock.estate import Column, Estate
-from foreshock.impact import World
-from foreshock.readers.dbt import dbt_nodes, load_manifest
-from foreshock.sql import Scopes
+from foreshock._estate import Column, Estate
+from foreshock._impact import World
+from foreshock._readers.dbt import dbt_nodes, load_manifest
+from foreshock._sql import Scopes
 from readers import handmade
 
 TABLES = {

@@ -2,7 +2,7 @@
 
 import re
 
-from foreshock.estate import Column
+from foreshock._estate import Column
 from support.random_sql import NAMES
 
 _ROWS = 7

@@ -1,10 +1,10 @@
 """A small store, with one DAG that everyone may see and one that is another team's secret."""
 
-from foreshock.estate import Node, Query
+from foreshock._estate import Node, Query
+from foreshock._readers.jobs import with_tables
+from foreshock._sql import Scopes
+from foreshock._store import Environment, TaskRun
 from foreshock.models import AffectedNode, Evidence, Verdict
-from foreshock.readers.jobs import with_tables
-from foreshock.sql import Scopes
-from foreshock.store import Environment, TaskRun
 from support.estates import columns, model
 
 DBT, AIRFLOW = Environment("shop", "shop", "prod", "prod"), Environment.named()

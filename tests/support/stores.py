@@ -1,8 +1,8 @@
 """Facts to put in a store."""
 
-from foreshock.estate import Column, Node, Query
+from foreshock._estate import Column, Node, Query
+from foreshock._store import Environment
 from foreshock.models import AffectedNode, Evidence, Verdict
-from foreshock.store import Environment
 
 DEV = Environment("shop", "lake", "dev", "dev")
 PROD = Environment("shop", "lake", "analytics", "prod")

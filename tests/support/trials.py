@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import NamedTuple
 
-from foreshock.estate import Column
+from foreshock._estate import Column
 from support.estates import model
 
 _TYPES_OF = {

@@ -1,0 +1,3 @@
+from foreshock._cli import main
+
+main(prog_name="foreshock")

@@ -1,0 +1,5 @@
+"""The `foreshock` command."""
+
+from foreshock._cli.commands import main
+
+__all__ = ["main"]

@@ -1,5 +1,0 @@
-"""The `foreshock` command."""
-
-from foreshock.cli.commands import main
-
-__all__ = ["main"]

@@ -1,3 +1,0 @@
-from foreshock.cli import main
-
-main(prog_name="foreshock")

@@ -1,7 +1,0 @@
-"""How two versions of a contract differ."""
-
-from __future__ import annotations
-
-from foreshock.contracts.diff.comparison import compare
-
-__all__ = ["compare"]

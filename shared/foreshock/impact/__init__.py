@@ -1,8 +1,0 @@
-"""A change goes in and verdicts come out. Lineage, what-if questions and real diffs are all one mechanism."""
-
-from foreshock.impact.diff import compare
-from foreshock.impact.outcome import Finding, Outcome
-from foreshock.impact.what_if import what_if
-from foreshock.impact.world import Prepare, World
-
-__all__ = ["Finding", "Outcome", "Prepare", "World", "compare", "what_if"]

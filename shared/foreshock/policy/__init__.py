@@ -1,5 +1,0 @@
-"""What to do about verdicts. The engine states facts; this layer decides which of them matter."""
-
-from foreshock.policy.threshold import THRESHOLDS, fails
-
-__all__ = ["THRESHOLDS", "fails"]

@@ -1,5 +1,0 @@
-"""Consumers that state what they read and write: in a small YAML file, or through the SDK."""
-
-from foreshock.readers.declared.files import DeclaredFiles
-
-READER = DeclaredFiles()

@@ -1,5 +1,0 @@
-"""With this a job states what it reads and writes. Nothing here may fail that job, or slow its start."""
-
-from foreshock.sdk.stating import Job, job
-
-__all__ = ["Job", "job"]

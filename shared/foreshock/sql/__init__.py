@@ -1,5 +1,0 @@
-"""SQL text to scopes (`lower`), and scopes with input columns to uses and outputs (`bind`)."""
-
-from foreshock.sql.scopes import Scopes
-
-__all__ = ["Scopes"]
