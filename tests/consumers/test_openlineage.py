@@ -151,6 +151,58 @@ def test_an_old_export_is_judged_as_of_its_last_event_and_says_so(tmp_path):
     assert "judged as they were then" in read(tmp_path, events).notes[0]
 
 
+def source(name, column=None):
+    return {"type": "DATASET", "namespace": PG, "name": name} | ({"field": column} if column else {})
+
+
+@pytest.mark.parametrize("place", ["job", "output", "dataset"])
+def test_the_lineage_facet_needs_no_inputs(tmp_path, place):
+    facet = {
+        "inputs": [source(ORDERS), source(ORDERS, "status"), source(USERS), {"type": "JOB"}],
+        "fields": {"total": {"inputs": [source(ORDERS, "price")]}},
+    }
+    told, job = {
+        "job": (event(lineage={"entries": [source(TOTALS) | facet]}), JOB),
+        "output": (event(outputs=[dataset(TOTALS, lineage=facet)]), JOB),
+        "dataset": (
+            {"eventTime": NOW.isoformat(), "producer": "spark", "dataset": dataset(TOTALS, lineage=facet)},
+            f"spark.{PG}.{TOTALS}",
+        ),
+    }[place]
+    columns = ("orders.price", "orders.status", "orders.note", "users.name")
+    assert [verdict(tmp_path, [told], f"drop {each}", job) for each in columns] == [
+        "breaks",
+        "breaks",
+        None,
+        "unproven",
+    ]
+
+
+@pytest.mark.parametrize(("name", "expected"), [(None, "unproven"), ("rollup", "unproven"), ("another", None)])
+def test_the_lineage_facet_of_a_job_that_writes_nothing(tmp_path, name, expected):
+    entry = {"type": "JOB", "namespace": name and "etl", "name": name, "inputs": [source(ORDERS)]}
+    assert verdict(tmp_path, [event(lineage={"entries": [entry]})], "drop orders.note") == expected
+
+
+def test_a_producers_own_facet_named_lineage_spoils_nothing(tmp_path):
+    assert verdict(tmp_path, [rollup(lineage={"entries": "some"})], "drop orders.price") == "breaks"
+
+
+def test_a_deleted_facet_is_forgotten_in_any_order_and_an_absent_one_is_not(tmp_path):
+    def told(minutes_ago, **flag):
+        owners = {"owners": [{"name": "team:growth"}], **flag}
+        each = event(minutes_ago=minutes_ago, inputs=[dataset(USERS, schema=schema("id") | flag, ownership=owners)])
+        each["job"]["facets"]["ownership"] = owners
+        return each
+
+    def facts(*events):
+        return {fact for node in read(tmp_path, events).nodes for fact in (node.owner, len(node.declared_columns))}
+
+    silent = event(inputs=[dataset(USERS)]) | {"job": {"namespace": "etl", "name": "rollup"}}
+    assert facts(told(9), silent) == {"growth", 0, 1}
+    assert facts(told(9), told(5, _deleted=True)) == facts(told(5, _deleted=True), told(9)) == {None, 0}
+
+
 def test_a_job_event_needs_no_run_and_the_producer_names_the_tool(tmp_path):
     static = rollup() | {"job": {"namespace": "etl", "name": "rollup"}, "producer": "https://x.test/integration/flink"}
     del static["run"], static["eventType"]

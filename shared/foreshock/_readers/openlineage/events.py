@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime, timezone
+from typing import Any
 
 import msgspec
 
@@ -11,6 +12,15 @@ from foreshock.errors import ForeshockError
 
 class _Part(msgspec.Struct, rename="camel", gc=False):
     pass
+
+
+class Facet(_Part, kw_only=True):
+    is_deleted: bool | None = msgspec.field(default=None, name="_deleted")
+
+    def __post_init__(self) -> None:
+        if self.is_deleted:  # A producer may have to fill it all the same, to be valid.
+            for name in set(self.__struct_fields__) - {"is_deleted"}:
+                setattr(self, name, None)
 
 
 class Transformation(_Part):
@@ -29,7 +39,7 @@ class OutputField(_Part):
     input_fields: list[InputField] | None = None
 
 
-class ColumnLineage(_Part):
+class ColumnLineage(Facet):
     fields: dict[str, OutputField] | None = None
     dataset: list[InputField] | None = None
 
@@ -40,7 +50,7 @@ class SchemaField(_Part):
     fields: list[SchemaField] | None = None
 
 
-class Schema(_Part):
+class Schema(Facet):
     fields: list[SchemaField] | None = None
 
 
@@ -50,11 +60,11 @@ class Named(_Part):
     type: str | None = None
 
 
-class Ownership(_Part):
+class Ownership(Facet):
     owners: list[Named] | None = None
 
 
-class Symlinks(_Part):
+class Symlinks(Facet):
     identifiers: list[Named] | None = None
 
 
@@ -63,6 +73,8 @@ class DatasetFacets(_Part):
     column_lineage: ColumnLineage | None = None
     ownership: Ownership | None = None
     symlinks: Symlinks | None = None
+    lineage: Any = None
+    """Read in `explicit`. Some producers had a facet of their own by this name first."""
 
 
 class Dataset(_Part):
@@ -71,7 +83,7 @@ class Dataset(_Part):
     facets: DatasetFacets | None = None
 
 
-class Sql(_Part):
+class Sql(Facet):
     query: str | None = None
     dialect: str | None = None
 
@@ -83,6 +95,7 @@ class JobType(_Part):
 class JobFacets(_Part):
     sql: Sql | None = None
     job_type: JobType | None = None
+    lineage: Any = None
     ownership: Ownership | None = None
 
 

@@ -6,15 +6,16 @@ import re
 from collections.abc import Iterable
 from datetime import datetime, timezone
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from foreshock._estate import Column, TableName
 from foreshock._estate.names import spelled
-from foreshock._readers.openlineage.events import Dataset, Event
+from foreshock._readers.openlineage.events import Dataset, Event, Facet
 from foreshock._readers.openlineage.telling import Told, columns_of, links_of, name_of, owner_in, told_by, tool_of
 
+_Fact = TypeVar("_Fact")
 _NEVER = datetime.min.replace(tzinfo=timezone.utc)
 _STATES = {"COMPLETE": "success", "FAIL": "failed", "ABORT": "aborted"}
 _BY_FINALITY = ("running", "success", "declared", "aborted", "failed")  # Spark may send COMPLETE after FAIL.
@@ -133,8 +134,9 @@ class History(msgspec.Struct):
         told = told_by(event)
         # A dataset event that has lineage describes a view, which reads as a job does.
         if named := event.job or (event.dataset if told.edges else None):
-            owner = owner_in(named.facets.ownership if named.facets else None)
-            job = Job(_PASSWORD.sub("", named.namespace), named.name, tool_of(event), (at if owner else _NEVER, owner))
+            ownership = named.facets.ownership if named.facets else None
+            owner = _dated(owner_in(ownership), ownership, at)
+            job = Job(_PASSWORD.sub("", named.namespace), named.name, tool_of(event), owner)
             if told.inputs or told.outputs or told.sql:
                 job.told[blake2b(msgspec.msgpack.encode(told), digest_size=10).hexdigest()] = told
             run = _run_of(event, at, dict.fromkeys(job.told, Place(at, "", line)))
@@ -156,11 +158,18 @@ class History(msgspec.Struct):
         for each in datasets:
             if each.facets and (name := name_of(each)):
                 columns = tuple((column.name, column.type) for column in columns_of(each))
-                owner, links = owner_in(each.facets.ownership), links_of(each)
-                if columns or owner or links:
-                    when = [at if fact else _NEVER for fact in (columns, owner, links)]
-                    table = Table((when[0], columns), (when[1], owner), (when[2], links))
+                table = Table(
+                    _dated(columns, each.facets.schema, at),
+                    _dated(owner_in(each.facets.ownership), each.facets.ownership, at),
+                    _dated(links_of(each), each.facets.symlinks, at),
+                )
+                if table != Table():
                     self.datasets.setdefault(spelled(name), Table()).absorb(table)
+
+
+def _dated(fact: _Fact, facet: Facet | None, at: datetime) -> tuple[datetime, _Fact]:
+    """An event that is silent leaves the earlier fact standing. One that deletes the facet does not."""
+    return at if fact or (facet and facet.is_deleted) else _NEVER, fact
 
 
 def _run_of(event: Event, at: datetime, told: dict[str, Place]) -> Run:

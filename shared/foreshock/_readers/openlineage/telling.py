@@ -14,6 +14,7 @@ from foreshock._estate.addresses import dataset, identify
 from foreshock._estate.names import is_location
 from foreshock._readers.credentials import without_credentials
 from foreshock._readers.openlineage.events import Dataset, Event, InputField, Ownership, SchemaField
+from foreshock._readers.openlineage.explicit import datasets_of
 
 VALUE, UNSAID = "VALUE", "UNSAID"
 """Roles beside those of `stated`. UNSAID feeds a value, by the word of a producer that tells of no other role."""
@@ -53,7 +54,7 @@ class Told(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def told_by(event: Event) -> Told:
-    inputs, outputs = event.inputs or [], event.outputs or ([event.dataset] if event.dataset else [])
+    inputs, outputs = datasets_of(event)
     sql = event.job.facets.sql if event.job and event.job.facets else None
     schemes = (each.namespace.partition(":")[0].lower() for each in (*inputs, *outputs))
     dialect = (sql and sql.dialect) or min(filter(None, map(_DIALECTS.get, schemes)), default="")
