@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from copy import deepcopy
 
 import pytest
 from click.testing import CliRunner
@@ -285,6 +286,45 @@ def test_a_ticket_that_cannot_close_or_is_gone_leaves_nothing_pending(check, roo
     del jira.issues["DATA-1"], jira.transitions[1:]
     assert "the ticket stays open" in check(WHOLE, READERS)
     assert (states(jira), command(root)) == ([(1, "To Do")], [])
+
+
+def test_a_search_that_lags_does_not_hide_a_break_that_is_back(check, jira):
+    check(BARE)
+    jira.index = deepcopy(jira.issues)
+    check(WHOLE)
+    check(BARE, pr="8")
+    assert states(jira) == [(1, "Finish"), (0, "To Do")]
+
+
+def test_a_ticket_whose_answer_was_lost_is_not_made_again_while_the_search_lags(check, root, monkeypatch, jira):
+    answer, jira.index = jira.answer, {}
+
+    def lost(method, path, *request):
+        reply = answer(method, path, *request)
+        return (504, "", {}) if path.endswith("/issue") else reply
+
+    monkeypatch.setattr(jira, "answer", lost)
+    for _ in range(2):
+        check(BARE)
+    jira.index = None
+    ledger.edit(open_store(root), lambda all: [setattr(each, "not_before", 0) for each in all.values()])
+    assert ([row["state"] for row in command(root)], list(jira.issues)) == (["sent", "sent"], ["FIN-1"])
+
+
+def test_a_wrong_jira_site_or_login_is_named_though_there_is_nothing_to_send(check, monkeypatch, jira):
+    jira.faults["jql"] = [(404, "<html>Dead link</html>", {})]
+    assert "Data Center is not supported" in check(WHOLE)
+    monkeypatch.setenv("FORESHOCK_JIRA_TOKEN", "an-old-one")
+    assert "Jira refused the login" in check(WHOLE)
+
+
+@pytest.mark.parametrize("fault", [(200, {"ok": False, "error": "is_archived"}, {}), (410, "channel_is_archived", {})])
+def test_a_break_waits_out_an_archived_channel_but_its_mending_does_not(check, root, slack, fault):
+    slack.faults["postMessage"] = [fault, None, fault]
+    assert "Not sent to Slack" in check(BARE)
+    check(BARE)
+    assert "the channel is archived" in check(WHOLE)
+    assert (len(slack.messages), command(root, "--dry-run")) == (1, [])
 
 
 def test_a_closed_pull_requests_break_can_be_withdrawn(check, root, slack, jira):

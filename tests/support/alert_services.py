@@ -97,11 +97,16 @@ class Jira(Service):
     def __init__(self):
         super().__init__()
         self.issues, self.projects = {}, {"DATA", "FIN"}
+        self.index = None
+        """The issues as a search that lags still sees them."""
         self.transitions = [("21", "Start", "indeterminate"), ("31", "Finish", "done"), ("41", "Reject", "done")]
 
     def answer(self, method, path, headers, body):
         if headers.get("Authorization") != f"Basic {base64.b64encode(f'{EMAIL}:{JIRA_TOKEN}'.encode()).decode()}":
-            return 401, "Client must be authenticated to access this resource.", {}
+            refused = {"X-Seraph-LoginReason": "AUTHENTICATED_FAILED"}
+            if path.endswith("/search/jql"):
+                return 200, {"issues": [], "isLast": True}, refused
+            return 404 if "/issue/" in path else 401, "Client must be authenticated to access this resource.", refused
         match method, path.partition("?")[0].removeprefix("/rest/api/3/").split("/"):
             case _, ["search"]:
                 return 410, {"errorMessages": ["The requested API has been removed."]}, {}
@@ -151,10 +156,11 @@ class Jira(Service):
         """One issue a page, since Jira may give fewer than were asked for. Only ids, unless fields are named."""
         asked = re.match(r'labels in \(("[\w-]+"(?:, "[\w-]+")*)\)', body["jql"])
         _require(asked, "jql")
-        keys = [key for key, issue in self.issues.items() if {*issue["labels"]} & {*json.loads(f"[{asked[1]}]")}]
+        index = self.issues if self.index is None else self.index
+        keys = [key for key, issue in index.items() if {*issue["labels"]} & {*json.loads(f"[{asked[1]}]")}]
         at, fields = int(body.get("nextPageToken", 0)), body.get("fields")
         issues = [
-            {"id": key} | ({"key": key, "fields": {name: self.issues[key][name] for name in fields}} if fields else {})
+            {"id": key} | ({"key": key, "fields": {name: index[key][name] for name in fields}} if fields else {})
             for key in keys[at : at + 1]
         ]
         return {"issues": issues} | ({"nextPageToken": str(at + 1)} if at + 1 < len(keys) else {"isLast": True})

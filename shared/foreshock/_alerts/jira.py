@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from foreshock._alerts.credentials import JIRA_URL, Credentials
+from foreshock._alerts.credentials import JIRA_EMAIL, JIRA_TOKEN, JIRA_URL, Credentials
 from foreshock._alerts.ledger import Ledger, Notice, count_open, sent_with
 from foreshock._alerts.letters import Letter, cut, letter_for
 from foreshock._alerts.line import Line
@@ -13,12 +13,15 @@ from foreshock._alerts.sightings import LAPSE_DAYS
 from foreshock._cache import digest
 from foreshock._config.alerts import JiraRoute
 from foreshock._http import HttpError
+from foreshock.errors import ForeshockError
 
 _BREAK, _WITNESS = "foreshock-break-", "foreshock-seen-"
 _SUMMARY = 255
 _MOST_ITEMS = 50
 _MOST_CHARACTERS = 30_000  # A description or a comment stops at 32,767.
 _LABELS_PER_SEARCH = 100
+_SEARCH_LAG_SECONDS = 60
+_REFUSED_LOGINS = ("AUTHENTICATED_FAILED", "AUTHENTICATION_DENIED")
 
 
 class Jira:
@@ -48,13 +51,24 @@ class Jira:
 
     def _open(self, bundle: Sequence[Notice]) -> str:
         known = self._tickets([_BREAK + notice.about.id for notice in bundle])
+        # The search lags, and may still show a break on the ticket where it was just mended.
+        labels = {key: self._labels_now(key) for key in {known.get(each.about.id) for each in bundle} if key}
         for notice in bundle:
-            notice.sent_as = known.get(notice.about.id)
+            key = known.get(notice.about.id)
+            notice.sent_as = key if key and _BREAK + notice.about.id in labels[key] else None
         new, old = [each for each in bundle if not each.sent_as], [each for each in bundle if each.sent_as]
         done = self._create(new) if new else f"{', '.join(sorted({str(each.sent_as) for each in old}))} has it already"
         for key in {each.sent_as for each in old}:
             self._label([each for each in old if each.sent_as == key])
         return done
+
+    def _labels_now(self, key: str) -> list[str]:
+        try:
+            return list(self._ask("GET", f"issue/{key}", params={"fields": "labels"})["fields"]["labels"])
+        except HttpError as error:
+            if error.status != 404:
+                raise
+        return []
 
     def _create(self, bundle: Sequence[Notice]) -> str:
         letter = letter_for(bundle)
@@ -65,7 +79,12 @@ class Jira:
             "description": letter.laid_out(_document, _MOST_ITEMS, _MOST_CHARACTERS),
             "labels": ["foreshock", *(_BREAK + each.about.id for each in bundle), *_witness_labels(bundle)],
         }
-        key = str(self._ask("POST", "issue", json={"fields": fields})["key"])
+        try:
+            key = str(self._ask("POST", "issue", json={"fields": fields})["key"])
+        except HttpError as error:
+            if error.may_have_arrived and error.status != 500:  # The next try must be able to find the ticket.
+                error.retry_after = _SEARCH_LAG_SECONDS
+            raise
         for notice in bundle:
             notice.sent_as, notice.labelled = key, notice.witnesses
         return f"{key} {letter.title}"
@@ -127,11 +146,25 @@ class Jira:
         jql = f"labels in ({listed}) AND (statusCategory != Done OR updated >= -{LAPSE_DAYS}d) ORDER BY created ASC"
         query = {"jql": jql, "fields": ["labels"], "maxResults": 100}
         while True:
-            page = self._ask("POST", "search/jql", json=query, repeatable=True)
+            page = self._page(query)
             yield from page["issues"]
             if not page.get("nextPageToken") or not page["issues"]:
                 return
             query["nextPageToken"] = page["nextPageToken"]
+
+    def _page(self, query: dict[str, Any]) -> dict[str, Any]:
+        """A search comes before all else, so this is where a wrong site or login shows."""
+        try:
+            reply = self._line.send("POST", f"{self._api}/search/jql", self._login, json=query, repeatable=True)
+        except HttpError as error:
+            if error.status not in (302, 404, 405):
+                raise
+            advice = f"{JIRA_URL} must be the address of a Jira Cloud site. Data Center is not supported."
+            raise ForeshockError(f"Jira answered {error.status}. {advice}") from None
+        # With a bad login Jira searches as nobody, and finds nothing.
+        if reply.headers.get("x-seraph-loginreason") in _REFUSED_LOGINS:
+            raise ForeshockError(f"Jira refused the login. Check {JIRA_EMAIL}, and whether {JIRA_TOKEN} has expired.")
+        return self._line.read(reply)
 
     def _edit_labels(self, key: str, verb: str, labels: Collection[str]) -> None:
         if labels:

@@ -47,8 +47,11 @@ class Line:
 
     def ask(self, method: str, url: str, authorization: str, **request: Any) -> dict[str, Any]:
         """For an answer in JSON."""
+        return self.read(self.send(method, url, authorization, **request))
+
+    def read(self, reply: httpx.Response) -> dict[str, Any]:
         try:
-            answer = self.send(method, url, authorization, **request).json()
+            answer = reply.json()
         except ValueError:
             answer = None
         if not isinstance(answer, dict):

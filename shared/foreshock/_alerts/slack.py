@@ -21,7 +21,8 @@ _EVERYONE = re.compile(r"@(?=(?:channel|here|everyone)\b)", re.IGNORECASE)
 _ADVICE = {
     "not_in_channel": "Invite the app to the channel.",
     "channel_not_found": "Check the channel's name, and invite the app if it is private.",
-    "invalid_auth": f"Check {SLACK_TOKEN}.",
+    "is_archived": "Name another channel in foreshock.yml.",
+    **dict.fromkeys(("invalid_auth", "token_expired", "token_revoked", "account_inactive"), f"Check {SLACK_TOKEN}."),
     "missing_scope": "Give the app the scope chat:write.",
 }
 
@@ -35,18 +36,23 @@ class Slack:
         """Notes on each notice what it was sent as, and gives what was done."""
         first = bundle[0]
         letter = letter_for(bundle, count_open(first, ledger))
-        message = letter.laid_out(_message, _MOST_ITEMS, _MOST_CHARACTERS)
-        webhook = self._credentials.webhook(first.address)
-        if first.sent_as and self._credentials.get(SLACK_TOKEN):
-            channel, _, thread = first.sent_as.partition("/")
-            sent_as = self._post(first.address, message | {"channel": channel, "thread_ts": thread})
-        elif webhook:
-            sent_as = self._post_to_webhook(webhook, message)
-        else:
-            sent_as = self._post(first.address, message | {"channel": channel_name(first.address)})
+        try:
+            sent_as = self._send(first, letter.laid_out(_message, _MOST_ITEMS, _MOST_CHARACTERS))
+        except ForeshockError as error:
+            if not (first.ending and "is_archived" in str(error)):  # A webhook says channel_is_archived.
+                raise
+            return f"the channel is archived, so this is dropped: {letter.title}"
         for notice in bundle:
             notice.sent_as = notice.sent_as if notice.ending else sent_as
         return letter.title
+
+    def _send(self, notice: Notice, message: dict[str, Any]) -> str:
+        if notice.sent_as and self._credentials.get(SLACK_TOKEN):
+            channel, _, thread = notice.sent_as.partition("/")
+            return self._post(notice.address, message | {"channel": channel, "thread_ts": thread})
+        if webhook := self._credentials.webhook(notice.address):
+            return self._post_to_webhook(webhook, message)
+        return self._post(notice.address, message | {"channel": channel_name(notice.address)})
 
     def _post(self, address: str, message: dict[str, Any]) -> str:
         self._take_turn(address)
