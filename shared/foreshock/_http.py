@@ -157,7 +157,9 @@ def _pause_asked(reply: httpx.Response) -> float | None:
         return max(0.0, mktime_tz(moment) - time.time())
     if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(1.0, int(reset) - time.time())
-    return _UNSTATED_LIMIT_SECONDS if reply.status_code == 403 and "rate limit" in reply.text.lower() else None
+    if reply.status_code == 429 and (reset := reply.headers.get("ratelimit-reset", "")).isdecimal():  # GitLab's.
+        return max(1.0, int(reset) - time.time())
+    return _UNSTATED_LIMIT_SECONDS if reply.status_code != 503 and "rate limit" in reply.text.lower() else None
 
 
 def transport(is_secure: bool, is_local: bool) -> dict[str, Any]:

@@ -19,6 +19,8 @@ LIMITED = {"message": "You have exceeded a secondary rate limit"}
         ("POST", [(503, {}, {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"})], [0], None),
         ("POST", [(429, {}, {"Retry-After": "3600"})], [], "answered 429"),
         ("POST", [(403, LIMITED)], [60], None),
+        ("POST", [(429, LIMITED)], [60], None),
+        ("GET", [(429, {}, {"RateLimit-Reset": str(int(time.time()) + 86_400)})], [], "answered 429"),
         ("GET", [(403, {}, {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(int(time.time()) - 5)})], [1], None),
         ("GET", [(403, {"message": "Forbidden"})], [], "Forbidden"),
         ("GET", [(302, {}, {"Location": "/elsewhere"})], [], "answered 302"),

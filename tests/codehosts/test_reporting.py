@@ -105,6 +105,17 @@ def test_a_later_review_replaces_an_approval_but_a_comment_does_not(host, job, w
 
 
 @only_github
+def test_a_passer_by_cannot_approve_in_a_public_repository(host, job, tmp_path):
+    host.hidden_members = ["steward"]
+    for user in ("analyst", "reader", "steward"):
+        host.approve(user)
+    assert job().approvers() == ["@analyst", "@steward"]
+    host.private = True
+    host.environment(tmp_path)
+    assert job().approvers() == ["@analyst", "@reader", "@steward"]
+
+
+@only_github
 def test_a_forks_token_leaves_the_report_in_the_summary(host, job, warnings, tmp_path):
     host.read_only = True
     assert publish(job(), reviewers=["@analyst"]).comment is None

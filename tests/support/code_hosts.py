@@ -89,6 +89,7 @@ class GitHub(_CodeHost):
     def __init__(self):
         super().__init__()
         self.login, self.reviews, self.events = "github-actions[bot]", [], []
+        self.private, self.hidden_members = False, []
 
     def environment(self, folder):
         (folder / "event.json").write_text(json.dumps({"pull_request": self.pull()}))
@@ -108,7 +109,8 @@ class GitHub(_CodeHost):
         return 201, self.comments[-1]
 
     def approve(self, user, state="APPROVED"):
-        self.reviews.append({"user": {"login": user}, "state": state})
+        association = "MEMBER" if user in self.users and user not in self.hidden_members else "NONE"
+        self.reviews.append({"user": {"login": user}, "state": state, "author_association": association})
         self.reviewers = [name for name in self.reviewers if name != user]
 
     def pull(self):
@@ -116,7 +118,7 @@ class GitHub(_CodeHost):
             "number": 7,
             "user": {"login": "author"},
             "draft": self.draft,
-            "base": {"ref": "main", "sha": "b" * 40},
+            "base": {"ref": "main", "sha": "b" * 40, "repo": {"private": self.private}},
             "head": {"ref": "change", "sha": self.head},
             "requested_reviewers": [{"login": name} for name in self.reviewers if name in self.users],
             "requested_teams": [{"slug": name} for name in self.reviewers if name in self.teams],
@@ -128,6 +130,9 @@ class GitHub(_CodeHost):
             "GET /api/v3/user": lambda: denied if "[bot]" in self.login else (200, {"login": self.login}),
             "POST /api/graphql": lambda: (200, {"data": {"viewer": {"login": self.login}}}),
             f"GET {repository}/pulls/7": lambda: (200, self.pull()),
+            f"GET {repository}/collaborators/([^/]+)/permission": lambda user: (
+                (200, {"permission": "write" if user in self.users else "read"})
+            ),
             f"GET {repository}/pulls/7/reviews": lambda: self.page(self.reviews),
             f"GET {repository}/issues/7/events": lambda: self.page([{"event": "labeled"}, *self.events]),
             f"GET {repository}/issues/7/comments": lambda: self.page(self.comments),

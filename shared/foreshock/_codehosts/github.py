@@ -26,9 +26,14 @@ class _Team(msgspec.Struct):
     slug: str
 
 
+class _Repository(msgspec.Struct):
+    private: bool = False
+
+
 class _Branch(msgspec.Struct):
     ref: str
     sha: str
+    repo: _Repository | None = None
 
 
 class _Pull(msgspec.Struct):
@@ -54,6 +59,11 @@ class _Comment(msgspec.Struct):
 class _Review(msgspec.Struct):
     state: str
     user: _User | None = None
+    author_association: str = ""
+
+
+class _Access(msgspec.Struct):
+    permission: str
 
 
 class _Event(msgspec.Struct):
@@ -90,8 +100,11 @@ class GitHubPull(PullRequest):
 
     def approvers(self) -> list[str]:
         # Reviews come oldest first, and a mere comment leaves an approval standing.
-        last = {r.user.login: r.state for r in self._reviews if r.user and r.state not in ("COMMENTED", "PENDING")}
-        return [f"@{user}" for user, state in last.items() if state == "APPROVED" and user != self._trigger.user.login]
+        last = {r.user.login: r for r in self._reviews if r.user and r.state not in ("COMMENTED", "PENDING")}
+        last.pop(self._trigger.user.login, None)
+        return [
+            f"@{user}" for user, review in last.items() if review.state == "APPROVED" and self._belongs(user, review)
+        ]
 
     def has_member(self, team: str, users: Sequence[str]) -> bool:
         organization, _, slug = team.lstrip("@").lower().partition("/")
@@ -140,6 +153,15 @@ class GitHubPull(PullRequest):
 
     def warning(self, text: str) -> str:
         return f"::warning title=Foreshock::{text.replace('%', '%25')}"
+
+    def _belongs(self, user: str, review: _Review) -> bool:
+        """Anyone at all can approve in a public repository."""
+        repository = self._trigger.base.repo
+        if (repository and repository.private) or review.author_association in ("OWNER", "MEMBER", "COLLABORATOR"):
+            return True
+        # A member who keeps that private looks like a stranger in a review.
+        access = self.api.find(f"{self._repository}/collaborators/{quote(user)}/permission", _Access)
+        return bool(access and access.permission in ("admin", "write"))
 
     def _append(self, variable: str, text: str) -> None:
         if path := self._env.get(variable):
