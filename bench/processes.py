@@ -85,7 +85,7 @@ def serving(folder: Path, *options: str, **variables: str) -> Iterator[str]:
 
 
 def _environment() -> dict[str, str]:
-    kept = {key for key in os.environ if not key.startswith(_UNSET) or key == "FORESHOCK_EXPLORER_BUNDLE"}
+    kept = {key for key in os.environ if not key.startswith(_UNSET)}
     return {key: os.environ[key] for key in kept} | _QUIET
 
 

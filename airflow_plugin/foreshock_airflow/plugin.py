@@ -12,7 +12,9 @@ from foreshock_airflow._compat import AIRFLOW_3, IS_SUPPORTED, from_airflow
 from foreshock_airflow._settings import Settings
 from foreshock_airflow._tabs import external_views
 
-log = logging.getLogger(__name__)
+__all__ = ["ForeshockPlugin"]
+
+_log = logging.getLogger(__name__)
 
 
 class ForeshockPlugin(AirflowPlugin):
@@ -20,7 +22,7 @@ class ForeshockPlugin(AirflowPlugin):
 
     def __init__(self) -> None:
         if not IS_SUPPORTED:
-            log.warning("Foreshock needs Airflow 2.11, or 3.1 or later, and does nothing here.")
+            _log.warning("Foreshock needs Airflow 2.11, or 3.1 or later, and does nothing here.")
             return
         if AIRFLOW_3:
             self.external_views = external_views()
@@ -29,7 +31,7 @@ class ForeshockPlugin(AirflowPlugin):
         except Exception as error:
             from foreshock_airflow._secrets import described
 
-            log.error("Foreshock's listener is off. %s", described(error))
+            _log.error("Foreshock's listener is off. %s", described(error))
 
     def _listen(self, settings: Settings) -> None:
         if settings.listener:
@@ -51,6 +53,6 @@ class ForeshockPlugin(AirflowPlugin):
         try:
             from foreshock_airflow._api import MOUNT
         except Exception:  # Airflow's API server would not start.
-            log.exception("Foreshock's API is off.")
+            _log.exception("Foreshock's API is off.")
             return [discovery]
         return [MOUNT, discovery]

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from foreshock_airflow._checks.finding import Finding
 
+__all__ = ["ImpactSensor"]
+
 # Airflow can report a deferred worker's exit 5 seconds late, and fails a task that was queued again before that.
 _SHORTEST_DEFERRAL_SECONDS = 12
 

@@ -10,8 +10,10 @@ from dbt_foreshock import _internals as internals
 if TYPE_CHECKING:
     from dbt_foreshock._hook import Hook
 
+__all__ = ["plugins"]
 
-class Bridge:
+
+class _Bridge:
     """What macros see as `modules.foreshock`. No fault of Foreshock's own gets past it."""
 
     def __init__(self) -> None:
@@ -62,4 +64,4 @@ def _confess(context: dict[str, Any], error: Exception, consequence: str) -> Non
     internals.say(context, f"FORESHOCK FAILED: {consequence}. {cause}\nThe traceback is in dbt.log.", loudly=True)
 
 
-plugins = internals.plugins_offering("foreshock", Bridge())
+plugins = internals.plugins_offering("foreshock", _Bridge())

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from foreshock._estate.questions import checked_depth, checked_kind
 from foreshock.errors import ForeshockError
 from foreshock.models import ChangeKind, ImpactReport
 
 if TYPE_CHECKING:
     from foreshock._project import Project
+
+__all__ = ["LineageClient"]
 
 _SERVER_WAIT_SECONDS = 90
 
@@ -83,16 +86,3 @@ class _ServedProject:
         columns = column if column is None or isinstance(column, str) else list(column)
         question = {"table": table, "column": columns, "change": kind, "to": to, "depth": depth}
         return self._link.get("/impact", {**question, "additive": additive or None}, ImpactReport)
-
-
-def checked_kind(change: ChangeKind | str | None) -> ChangeKind | None:
-    try:
-        return None if change is None else ChangeKind(str(change).lower())
-    except ValueError:
-        raise ForeshockError(f"`{change}` is not a kind of change. Give one of: {', '.join(ChangeKind)}.") from None
-
-
-def checked_depth(depth: object) -> int | None:
-    if depth is None or (isinstance(depth, int) and depth >= 1):
-        return depth and int(depth)
-    raise ForeshockError(f"The depth must be a whole number from 1 up, or None for no limit, not {depth!r}.")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+__all__ = ["ForeshockError", "UnknownNameError"]
+
 
 class ForeshockError(Exception):
     """Bad input or usage. The command line prints the message and exits 2."""

@@ -7,7 +7,18 @@ from typing import Literal
 
 import msgspec
 
-__all__ = ["AffectedNode", "Change", "ChangeKind", "Drop", "Evidence", "ImpactReport", "RefreshPlan", "Risk", "Verdict"]
+__all__ = [
+    "AffectedNode",
+    "Change",
+    "ChangeKind",
+    "Drop",
+    "Evidence",
+    "ImpactReport",
+    "Position",
+    "RefreshPlan",
+    "Risk",
+    "Verdict",
+]
 
 
 class _Word(str, Enum):
@@ -96,16 +107,6 @@ class AffectedNode(msgspec.Struct, frozen=True, kw_only=True):
 
 
 Position = Literal["upstream", "target", "downstream"]
-
-
-def short_name(node_id: str) -> str:
-    """What people call a dbt node: `orders`, or `orders.v2` for a version of it."""
-    return node_id.split(".", 2)[-1]
-
-
-def with_version(node_id: str, name: str) -> str:
-    """The versions of a model share its name."""
-    return short_name(node_id) if node_id.startswith("model.") and short_name(node_id).startswith(f"{name}.v") else name
 
 
 class Drop(msgspec.Struct, frozen=True, kw_only=True):

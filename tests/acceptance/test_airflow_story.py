@@ -143,7 +143,7 @@ class Story:
         return {node["id"]: node for node in self.company.foreshock("impact", *question)["affected_nodes"]}
 
     def open_breaks(self):
-        return {found["id"] for found in self.company.foreshock("status")["open_breaks"]}
+        return {found["node"]["id"] for found in self.company.foreshock("status")["open_breaks"]}
 
     def built_by(self, task):
         return open_store(url=self.stack.store_url).latest_runs(Environment.named(), [task])[task].built

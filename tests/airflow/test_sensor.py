@@ -278,7 +278,7 @@ def test_a_deferral_outlasts_the_worker_that_made_it(warehouse):
     started = datetime.now(timezone.utc).timestamp()
     with pytest.raises(exceptions.TaskDeferred) as deferred:
         sensor.execute(context)
-    assert deferred.value.trigger.at >= started + 12
+    assert deferred.value.trigger.serialize()[1]["at"] >= started + 12
 
 
 def test_deferring_keeps_one_deadline(warehouse):
@@ -286,9 +286,9 @@ def test_deferring_keeps_one_deadline(warehouse):
     context = context_of(sensor, {})
     with pytest.raises(exceptions.TaskDeferred) as deferred:
         sensor.execute(context)
-    progress = deferred.value.trigger.progress
+    progress = deferred.value.trigger.serialize()[1]
     deadline = progress["deadline"]
-    assert deferred.value.trigger.at == deadline == pytest.approx(datetime.now(timezone.utc).timestamp() + 100, abs=30)
+    assert progress["at"] == deadline == pytest.approx(datetime.now(timezone.utc).timestamp() + 100, abs=30)
     with pytest.raises(exceptions.AirflowSensorTimeout):
         sensor.execute_complete(context, {**progress, "deadline": 0})
     warehouse.run("alter table prod.orders add gone int")

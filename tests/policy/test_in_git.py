@@ -29,7 +29,8 @@ def test_from_a_breaking_branch_to_an_empty_status(make_project):
     def status(env=None):
         output = project.foreshock("status", "--json", env=env).ok().output
         answer = json.loads(output[output.index("{") :])
-        return [each["name"] for each in answer["open_breaks"]], [each["name"] for each in answer["to_migrate"]]
+        broken = [each["node"]["name"] for each in answer["open_breaks"]]
+        return broken, [each["name"] for each in answer["to_migrate"]]
 
     project.dbt("run", "--target", "prod", env=shared).ok()
     state = project.save_state("target/main")

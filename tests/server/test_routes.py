@@ -129,6 +129,8 @@ def test_a_crash_tells_no_secret(caplog):
 
 def test_docs_describe_every_route_and_load_nothing(service):
     document, page = client(service).get("/openapi.json").json(), client(service).get("/docs").text
-    assert all(path in page for path in document["paths"]) and "/api/v1/impact" in document["paths"]
+    private = {path for path, verbs in document["paths"].items() if all("x-internal" in it for it in verbs.values())}
+    assert {path.split("/")[3] for path in private} == {"explorer", "store"}
+    assert {path for path in document["paths"] if path not in page} == private and "/api/v1/impact" in page
     assert all(call_named(name).arguments.__name__ in document["components"]["schemas"] for name in NAMES)
     assert "<script" not in page and "://" not in page

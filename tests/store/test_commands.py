@@ -33,8 +33,9 @@ def troubled(project):
 
 def test_status_says_what_is_broken_since_when_and_whose_it_is(troubled):
     first, second = foreshock("status", "--json")["open_breaks"]
-    assert (first["id"], first["dag_id"], first["run_id"], first["is_production"]) == (TASK, "finance", "dbt run", True)
-    assert (second["id"], second["environment"]["target"]) == ("model.shop.log", "dev")
+    assert first["node"]["id"] == TASK
+    assert (first["dag_id"], first["run_id"], first["is_production"]) == ("finance", "dbt run", True)
+    assert (second["node"]["id"], second["environment"]["target"]) == ("model.shop.log", "dev")
     assert len(foreshock("status", "--production", "--json")["open_breaks"]) == 1
     text, since = foreshock("status"), troubled.open_breaks(PROD)[TASK].since
     for words in (
@@ -65,7 +66,7 @@ def test_outside_a_project_the_store_must_be_named(troubled, tmp_path_factory, m
 def test_forget_removes_a_task_or_a_dag_with_its_breaks(troubled):
     assert f"Nearest: {TASK}." in foreshock("forget", "finance.export", code=2)
     assert foreshock("forget", TASK, "--json") == {"forgotten": [TASK]}
-    assert [each["id"] for each in foreshock("status", "--json")["open_breaks"]] == ["model.shop.log"]
+    assert [each["node"]["id"] for each in foreshock("status", "--json")["open_breaks"]] == ["model.shop.log"]
     assert foreshock("forget", DAG) == f"Forgot {DAG}.mail.\n"
     assert (troubled.consumers(AIRFLOW), troubled.producers(AIRFLOW)) == ([], {})
 

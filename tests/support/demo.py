@@ -67,7 +67,7 @@ def task(dag_id, task_id, owner, sql):
 
 def browser_environment():
     """A clean one, but for the choice of a bundle under development."""
-    return environment({name: value for name, value in os.environ.items() if name == "FORESHOCK_EXPLORER_BUNDLE"})
+    return environment({name: value for name, value in os.environ.items() if name == "_FORESHOCK_EXPLORER_BUNDLE"})
 
 
 @contextmanager

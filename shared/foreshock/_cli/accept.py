@@ -23,9 +23,7 @@ if TYPE_CHECKING:
 @click.command(short_help="Record a deliberate break, with a reason and an expiry date.")
 @click.argument("table", required=False)
 @click.option("--reason", required=True, metavar="TEXT", help="Why, for the reviewer and the consumers' owners.")
-@click.option(
-    "--until", "--expires", required=True, type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Its last day."
-)
+@click.option("--until", required=True, type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Its last day.")
 @options.one_column(help="With TABLE: only the change to this column.")
 @click.option("--change", type=click.Choice([str(kind) for kind in ChangeKind], case_sensitive=False))
 @click.option("--to", metavar="NAME_OR_TYPE", help="For a rename or a retype.")

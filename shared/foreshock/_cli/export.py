@@ -14,7 +14,7 @@ from foreshock.errors import ForeshockError
 
 
 @click.command(short_help="Write the lineage as OpenLineage events.")
-@click.option("--output", "-o", metavar="FILE", help="Write here, with gzip if it ends in .gz. [default: stdout]")
+@click.option("--out", "output", metavar="FILE", help="Write here, with gzip if it ends in .gz. [default: stdout]")
 @click.option("--host", metavar="HOST", help="The warehouse's host[:port] or account, or a whole dataset namespace.")
 @click.option("--namespace", default="foreshock", show_default=True, metavar="NAME", help="The namespace of the jobs.")
 @options.dialect
@@ -27,7 +27,7 @@ def export(
 
     \b
     Example:
-      foreshock export --host db.example.com -o lineage.jsonl
+      foreshock export --host db.example.com --out lineage.jsonl
     """
     from foreshock._walk.export import Export
     from foreshock._walk.export_names import DatasetNames

@@ -40,7 +40,6 @@ def status(production_only: bool, as_json: bool, project_dir: str, **for_dbt: An
     Example:
       foreshock status --production
     """
-    from msgspec.structs import asdict
 
     from foreshock._cli.stores import answer, store_root
     from foreshock._report.migrations import render_migrations
@@ -59,8 +58,7 @@ def status(production_only: bool, as_json: bool, project_dir: str, **for_dbt: An
     parts = [*("\n".join(_lines(each, paint)) for each in broken), *(notes or [summary])]
     parts += [] if pending is None else [render_migrations(pending, paint)]
     parts += ("note: " + "\n".join(map(paint, remark.split("\n"))) for remark in remarks)
-    rows = [asdict(each.node) | {key: value for key, value in asdict(each).items() if key != "node"} for each in broken]
-    data = {"open_breaks": rows, "to_migrate": None if fault else pending or [], "notes": [*notes, *remarks]}
+    data = {"open_breaks": broken, "to_migrate": None if fault else pending or [], "notes": [*notes, *remarks]}
     answer(as_json, data, "\n\n".join(parts))
     if fault:
         raise fault

@@ -72,3 +72,13 @@ class TableIndex:
             node_id for known, node_id in entries if known[-len(name) :] == name[-len(known) :]
         ]
         return list(dict.fromkeys(found))
+
+
+def short_name(node_id: str) -> str:
+    """What people call a dbt node: `orders`, or `orders.v2` for a version of it."""
+    return node_id.split(".", 2)[-1]
+
+
+def with_version(node_id: str, name: str) -> str:
+    """The versions of a model share its name."""
+    return short_name(node_id) if node_id.startswith("model.") and short_name(node_id).startswith(f"{name}.v") else name

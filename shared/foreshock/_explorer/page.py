@@ -42,7 +42,7 @@ def _policy(script: str, is_live: bool) -> str:
 
 
 def _bundled(name: str) -> str:
-    path = Path(os.environ.get("FORESHOCK_EXPLORER_BUNDLE") or Path(__file__).with_name("bundle")) / name
+    path = Path(os.environ.get("_FORESHOCK_EXPLORER_BUNDLE") or Path(__file__).with_name("bundle")) / name
     try:
         return path.read_text("utf-8")
     except OSError as error:

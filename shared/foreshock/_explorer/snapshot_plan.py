@@ -9,6 +9,7 @@ import msgspec
 
 from foreshock._estate import Estate
 from foreshock._estate.graph import depth_first
+from foreshock._estate.names import short_name
 from foreshock._impact import World
 from foreshock._refresh import words
 from foreshock._refresh.commands import BUILD, build_order, commands_for, with_descendants
@@ -16,7 +17,6 @@ from foreshock._refresh.feeding import inputs_of
 from foreshock._refresh.planning import ABSORBING, KEEPING
 from foreshock._refresh.steps import role_of, step_of
 from foreshock._sql.binding import EVERY, ROWS, Origin, origin, split_origin
-from foreshock.models import short_name
 
 Feeds = dict[str, list[tuple[int, str]]]
 """By a node's column: the inputs' numbers and columns that feed it."""

@@ -10,8 +10,9 @@ from typing import ClassVar
 
 import msgspec
 
+from foreshock._estate.names import short_name
 from foreshock._policy.objection import Objection
-from foreshock.models import Change, ChangeKind, Verdict, short_name
+from foreshock.models import Change, ChangeKind, Verdict
 
 ACCEPTED_FILE = "foreshock-accepted.yml"
 _GIVEN_DAY: ContextVar[date | None] = ContextVar("given_day", default=None)

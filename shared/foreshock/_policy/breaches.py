@@ -8,13 +8,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from foreshock._estate import Estate, Node
+from foreshock._estate.names import with_version
 from foreshock._impact.locate import Locator, Remark
 from foreshock._impact.promises import redeclared
 from foreshock._impact.tables import by_name
 from foreshock._policy.objection import Objection
 from foreshock._sql import types
 from foreshock._sql.dialects import rules_for
-from foreshock.models import with_version
 
 _NEW_VERSION = "publish this as a new version of the model, with a `deprecation_date` on the old one"
 

@@ -8,12 +8,13 @@ from typing import Literal
 import msgspec
 
 from foreshock._estate import Node
+from foreshock._estate.names import short_name
 from foreshock._impact import Finding, Outcome, World
 from foreshock._impact.explain import Explainer
 from foreshock._impact.locate import Locator, Remark
 from foreshock._policy.migration import made_again
 from foreshock._sql.binding import ROWS, Binding, Reading, origin
-from foreshock.models import Change, ChangeKind, Evidence, Verdict, short_name
+from foreshock.models import Change, ChangeKind, Evidence, Verdict
 
 How = Literal["names", "star", "unproven", "passes", "own_test"]
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from foreshock._config import Config
 from foreshock._estate import Estate
+from foreshock._estate.names import with_version
 from foreshock._policy.acceptance import Acceptance
 from foreshock._policy.accepted_file import read_accepted
 from foreshock._policy.blame import Blame
@@ -17,7 +18,7 @@ from foreshock._policy.cover import Cover
 from foreshock._policy.objection import Objection
 from foreshock._policy.reviews import handles_by_owner, reviews_needed
 from foreshock._policy.strictness import Strictness, Threshold
-from foreshock.models import AffectedNode, ImpactReport, Verdict, with_version
+from foreshock.models import AffectedNode, ImpactReport, Verdict
 
 if TYPE_CHECKING:
     from foreshock._impact import Outcome

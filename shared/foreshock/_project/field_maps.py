@@ -8,10 +8,10 @@ from foreshock._contracts.inventory import Shape
 from foreshock._contracts.links import Link
 from foreshock._contracts.mapping import field_at, fields_of
 from foreshock._contracts.shapes import holders
+from foreshock._estate.names import short_name
 from foreshock._impact import World
 from foreshock._project.ties import Tie
 from foreshock._report.field_map import FieldMap, Mapped
-from foreshock.models import short_name
 
 
 def field_map(tie: Tie, world: World) -> FieldMap:

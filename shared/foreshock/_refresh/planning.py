@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from foreshock._estate.names import short_name
 from foreshock._impact import Outcome
 from foreshock._impact.shifts import Shift
 from foreshock._refresh.commands import between, build_command, build_order, refresh_commands
 from foreshock._refresh.steps import Role, names, role_of, step_of
 from foreshock._refresh.words import MOST_NAMED, WORDS, about
 from foreshock._sql.binding import EVERY, ROWS
-from foreshock.models import ChangeKind, Drop, ImpactReport, Position, RefreshPlan, Verdict, short_name
+from foreshock.models import ChangeKind, Drop, ImpactReport, Position, RefreshPlan, Verdict
 
 ABSORBING = ("append_new_columns", "sync_all_columns")
 _IN_DOUBT = (Verdict.BREAKS, Verdict.UNPROVEN, Verdict.BLOCKED)

@@ -8,8 +8,8 @@ from typing import Literal
 import msgspec
 
 from foreshock._estate import Estate, Node
+from foreshock._estate.names import short_name
 from foreshock._refresh.ddl import drop_table, refusing_views
-from foreshock.models import short_name
 
 Role = Literal[
     "drop", "history", "snapshot", "rebuilds", "managed", "custom", "inlined", "seed", "source", "test", "exposure",

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from foreshock._estate import Node
+from foreshock._estate.names import short_name
 from foreshock._refresh.steps import role_of
-from foreshock.models import short_name
 
 MOST_NAMED = 8
 WORDS = {

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from foreshock._estate.names import short_name
 from foreshock._report.diagram import Arrow, Box, shortened
 from foreshock._report.folding import counted, fold, in_a_line
-from foreshock.models import Risk, Verdict, short_name
+from foreshock.models import Risk, Verdict
 
 if TYPE_CHECKING:
     from foreshock._contracts.changes import FieldChange

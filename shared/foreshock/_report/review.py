@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from foreshock.models import short_name
+from foreshock._estate.names import short_name
 
 if TYPE_CHECKING:
     from foreshock._contracts.links import TiedChange

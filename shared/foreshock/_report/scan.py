@@ -54,7 +54,7 @@ def _fields(node: Node, jobs: set[str]) -> dict[str, Any]:
         "owner_team": node.owner,
         "reads": _tables(node, jobs),
         "writes": node.writes,
-        "blocks": not node.is_advisory,
+        "is_advisory": node.is_advisory,
         "unproven": node.doubt and node.doubt.reason,
         "stale": STALE in node.attributes,
     }

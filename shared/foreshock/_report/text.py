@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from foreshock._estate.names import short_name, with_version
 from foreshock._report.folding import counted, fold, in_a_line, more
 from foreshock._report.frame import frame, place
 from foreshock._report.plan import plan_paragraphs
 from foreshock._report.style import BOLD, DIM, GOOD, GUTTER, VERDICT_STYLES, Paint, printable, width
-from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict, short_name, with_version
+from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict
 
 if TYPE_CHECKING:
     from foreshock._contracts.links import TiedChange

@@ -10,6 +10,9 @@ from fastapi.openapi.utils import get_openapi
 
 from foreshock._store.link import Problem
 
+PRIVATE = "private"
+"""The tag of routes that only our own page or store calls."""
+_NO_PROMISE = "Private: for Foreshock's own use. It may change in any release."
 _SHAPES = "x-shapes"
 _REFERENCE = "#/components/schemas/{name}"
 _types: list[Any] = [Problem]
@@ -36,6 +39,8 @@ def describe(app: FastAPI) -> dict[str, Any]:
             "200": {"description": "The answer.", **content[places["reply"]]},
             "default": {"description": "A refusal.", **content[0]},
         }
+        if PRIVATE in operation.get("tags", ()):
+            operation |= {"x-internal": True, "description": f"{_NO_PROMISE}\n\n{operation.get('description', '')}"}
         if "body" in places:
             operation["requestBody"] = {"required": True, **content[places["body"]]}
     document["components"] = {"schemas": components, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}}

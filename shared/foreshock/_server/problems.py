@@ -17,6 +17,7 @@ _CODES = {
     403: "forbidden",
     404: "no_such_route",
     405: "no_such_route",
+    409: "other_version",
     413: "too_large",
     415: "not_json",
     503: "unavailable",

@@ -12,6 +12,8 @@ from foreshock.errors import ForeshockError
 from foreshock.models import AffectedNode
 
 PRODUCTION = "production"
+REVISIONS = ("0001", "0002", "0003", "0004")
+"""The store's formats, oldest first. A change to a table, or to a type that is stored or sent, needs a new one."""
 
 
 class StoreError(ForeshockError):

@@ -12,7 +12,7 @@ from foreshock._estate import Node
 from foreshock._store.calls import call_named
 from foreshock._store.interface import Store
 from foreshock._store.link import MOST_BODY_BYTES, Link
-from foreshock._store.records import Build, Environment, Notices, OpenBreak, SchemaVersion, TaskRun
+from foreshock._store.records import REVISIONS, Build, Environment, Notices, OpenBreak, SchemaVersion, TaskRun
 from foreshock.models import AffectedNode
 
 _BATCH_BYTES = MOST_BODY_BYTES // 4
@@ -85,9 +85,8 @@ class RemoteStore(Store):
         return bool(self._call("swap_notices", version=version, changed=dict(changed)))
 
     def _call(self, name: str, **arguments: object) -> Any:
-        return self._link.post(
-            f"/store/{name}", msgspec.json.encode(arguments, enc_hook=_plain), call_named(name).result
-        )
+        body = msgspec.json.encode(arguments, enc_hook=_plain)
+        return self._link.post(f"/store/{name}?revision={REVISIONS[-1]}", body, call_named(name).result)
 
 
 def _listed(node_ids: Collection[str] | None) -> list[str] | None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from sqlalchemy.engine import Connection
 
 from foreshock._store import tables
-from foreshock._store.tables import REVISIONS, VERSION_TABLE
+from foreshock._store.records import REVISIONS
+from foreshock._store.tables import VERSION_TABLE
 
 NEWEST = REVISIONS[-1]
 _UNVERSIONED = "unversioned"

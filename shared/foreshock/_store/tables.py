@@ -1,13 +1,12 @@
 """The tables, in types that every database has. Times are UTC, and facts are JSON text.
 
-A change here needs a migration, and its id in REVISIONS.
+A change here needs a migration, and its id in `records.REVISIONS`.
 """
 
 from __future__ import annotations
 
 from sqlalchemy import Boolean, Column, DateTime, ForeignKey, Index, Integer, MetaData, String, Table, Text
 
-REVISIONS = ("0001", "0002", "0003", "0004")
 VERSION_TABLE = "foreshock_alembic_version"  # Airflow has `alembic_version`, maybe in the same database.
 
 metadata = MetaData()

@@ -40,10 +40,21 @@ async def docs(request: Request) -> Response:
     document = request.app.openapi()
     types = document["components"]["schemas"]
     routes = {f"{verb.upper()} {path}": it for path, verbs in document["paths"].items() for verb, it in verbs.items()}
+    routes = {title: it for title, it in routes.items() if not it.get("x-internal")}
     links = "".join(f'<a href="#{it["operationId"]}">{escape(title)}</a>' for title, it in routes.items())
     parts = [_HEAD, f"<h2>Routes</h2><nav>{links}</nav>", *(_route(title, it, types) for title, it in routes.items())]
-    parts += ["<h2>Types</h2>", *(_type(name, types[name]) for name in sorted(types) if not name.endswith("Arguments"))]
+    parts += ["<h2>Types</h2>", *(_type(name, types[name]) for name in sorted(_reached(routes, types)))]
     return HTMLResponse("\n".join(parts), headers=_POLICY)
+
+
+def _reached(start: Schema, types: dict[str, Schema]) -> set[str]:
+    """The types that `start` refers to, and so on."""
+    found: set[str] = set()
+    wave = [start]
+    while new := set(re.findall(r'"#/components/schemas/([^"]+)"', json.dumps(wave))) - found:
+        found |= new
+        wave = [types[name] for name in new]
+    return found
 
 
 def _route(title: str, operation: Schema, types: dict[str, Schema]) -> str:

@@ -14,7 +14,7 @@ from foreshock._explorer.answers import Detail, GraphNode, HoldingBreak, Overvie
 from foreshock._explorer.breaks import open_breaks
 from foreshock._explorer.highlights import highlights
 from foreshock._explorer.page import page
-from foreshock._server.openapi import shapes
+from foreshock._server.openapi import PRIVATE, shapes
 from foreshock._server.privacy import HIDDEN, View
 from foreshock._server.problems import Refusal
 from foreshock._server.routes.common import reply, service_of, with_view
@@ -22,7 +22,7 @@ from foreshock._store.link import API
 from foreshock._walk.edges import ColumnEdge, ColumnRef, Direction
 from foreshock.errors import UnknownNameError
 
-router = APIRouter(prefix="/explorer")
+router = APIRouter(prefix="/explorer", tags=[PRIVATE])
 home = APIRouter(include_in_schema=False)
 # The rest of the policy is in the page, which is also saved as a file. This part works only as a header.
 _FRAMING = {"Content-Security-Policy": "frame-ancestors 'self'"}

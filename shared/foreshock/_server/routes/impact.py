@@ -6,13 +6,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from foreshock._estate.questions import checked_depth, checked_kind
 from foreshock._impact import what_if
 from foreshock._refresh import is_additive, report_with_plan
 from foreshock._server.openapi import shapes
 from foreshock._server.privacy import View
 from foreshock._server.problems import Refusal
 from foreshock._server.routes.common import reply, with_view
-from foreshock.client import checked_depth, checked_kind
 from foreshock.models import ImpactReport
 
 router = APIRouter()

@@ -24,8 +24,8 @@ class Neighbour(NodeSummary, frozen=True, kw_only=True):
     depth: int
 
 
-class Edge(msgspec.Struct, frozen=True):
-    """`target` depends on `source`."""
+class Edge(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
+    """`to` depends on `from`."""
 
     source: str
     target: str

@@ -9,15 +9,16 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 
 from foreshock._server.catalog import dag_of
-from foreshock._server.openapi import shapes
+from foreshock._server.openapi import PRIVATE, shapes
 from foreshock._server.privacy import View
 from foreshock._server.problems import Refusal
 from foreshock._server.routes.breaks import shown_break
 from foreshock._server.routes.common import caller_of, reply, service_of, with_view
 from foreshock._store import Store
 from foreshock._store.calls import NAMES, Call, call_named
+from foreshock._store.records import REVISIONS
 
-router = APIRouter(prefix="/store")
+router = APIRouter(prefix="/store", tags=[PRIVATE])
 
 
 def _sees_producer(view: View, producer: str) -> bool:
@@ -56,6 +57,7 @@ def _endpoint(call: Call) -> Callable[[Request], Awaitable[Response]]:
         caller = caller_of(request)
         if not caller.may_publish and (call.writes or (caller.sees_dag and call.name not in _SHOWN)):
             raise Refusal(403, f"`{call.name}` needs a publish key.")
+        _check_revision(request)
         body = await request.body()
 
         def perform(store: Store) -> tuple[Any, msgspec.Struct]:
@@ -68,6 +70,14 @@ def _endpoint(call: Call) -> Callable[[Request], Awaitable[Response]]:
         return reply(result)
 
     return endpoint
+
+
+def _check_revision(request: Request) -> None:
+    """The older side would pass over the fields that it does not know, and a gate would judge half a fact."""
+    own = REVISIONS[-1]
+    if (given := request.query_params.get("revision", own)) != own:
+        older = "where this was sent from" if given in REVISIONS else "on the server"
+        raise Refusal(409, f"Its store has the format {own}, and the caller {given[:32]}. Upgrade Foreshock {older}.")
 
 
 def _arguments(call: Call, body: bytes) -> msgspec.Struct:
