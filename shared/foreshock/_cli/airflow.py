@@ -43,6 +43,11 @@ def sync(dags_folder: Path | None, project_dir: str, as_json: bool) -> None:
 
     The store is the one in the [foreshock] section of Airflow's configuration. Exits 2 if a file fails to import, after
     publishing the rest.
+
+    \b
+    Examples:
+      foreshock airflow sync
+      foreshock airflow sync --dags-folder dags/finance
     """
     if not find_spec("airflow"):
         raise ForeshockError("Airflow is not installed here. Run this command in Airflow's virtualenv.")

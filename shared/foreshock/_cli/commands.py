@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 import gc
-from importlib import import_module
 from typing import Any
 
 import click
 
+from foreshock._cli.groups import LazyGroup
 from foreshock._cli.output import print_error
 from foreshock.errors import ForeshockError
 
-_COMMANDS = (
-    "impact", "check", "accept", "audit", "contract", "comment", "alerts",
-    "upstream", "downstream", "col-upstream", "col-downstream",
-    "graph", "export", "diff", "unused", "doctor", "scan",
-    "airflow", "status", "forget", "db", "serve", "build-app", "mcp",
-)  # fmt: skip
+_SECTIONS = {
+    "Set up": ("init", "doctor", "completion"),
+    "Before you change a table": ("impact", "unused", "audit"),
+    "Check a change that you made": ("check", "accept", "comment", "contract"),
+    "Explore the lineage": (
+        "upstream", "downstream", "col-upstream", "col-downstream", "graph", "diff", "serve", "build-app",
+    ),
+    "Connect other tools": ("scan", "airflow", "export", "mcp"),
+    "Run it in production": ("status", "alerts", "forget", "db"),
+}  # fmt: skip
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = cmd_name.replace("-", "_")
-        return getattr(import_module(f"foreshock._cli.{name}"), name) if cmd_name in _COMMANDS else None
-
+class _Commands(LazyGroup):
     def invoke(self, ctx: click.Context) -> Any:
         # A command is short and allocates many small objects, which the cycle collector would walk again and again.
         if gc.isenabled():
@@ -49,11 +46,21 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    sections=_SECTIONS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="foreshock", message="foreshock %(version)s")
 @click.option("--project-dir", "outer_project_dir", hidden=True)
 def main(outer_project_dir: str | None) -> None:
     """Say what a schema change will break, before it reaches the warehouse.
 
-    Exit 0 is an answer or a passed gate, 1 a failed gate, 2 bad input or usage.
+    Exit 0 is an answer or a passed gate, 1 a failed gate, 2 bad input or usage. Each command has its own --help.
+
+    \b
+    Examples:
+      foreshock init
+      foreshock impact stg_orders --column status --change drop
+      foreshock check --base origin/main
     """

@@ -25,6 +25,10 @@ def upgrade(as_json: bool, project_dir: str) -> None:
     """Create the tables of the store at FORESHOCK_STORE, or bring them up to date. It is safe to repeat.
 
     PostgreSQL needs this once, and again after an upgrade of Foreshock. SQLite does it by itself.
+
+    \b
+    Example:
+      FORESHOCK_STORE=postgresql://foreshock@db.example.com/foreshock foreshock db upgrade
     """
     from foreshock._cli.stores import answer, store_root
     from foreshock._report import printable

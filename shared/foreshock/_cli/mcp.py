@@ -16,7 +16,6 @@ from foreshock.errors import ForeshockError
 
 @click.command(short_help="Answer a coding agent's questions over MCP.")
 @compile_options
-@click.option("--json", is_flag=True, expose_value=False, hidden=True)  # It speaks nothing else.
 @options.project_dir
 @click.option("--json", is_flag=True, expose_value=False, help="No effect: the protocol is JSON.")
 def mcp(no_compile: bool, target: str | None, profiles_dir: str | None, dbt_vars: str | None, project_dir: str) -> None:

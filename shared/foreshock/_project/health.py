@@ -86,8 +86,8 @@ class Setup:
             return self.scanned.unreadable if self.scanned else []
         return []
 
-    def checks(self) -> list[Check]:
-        return [Check(name, *self._run(check)) for name, check in CHECKS]
+    def checks(self, *only: str) -> list[Check]:
+        return [Check(name, *self._run(check)) for name, check in CHECKS if name in only or not only]
 
     def _run(self, check: Callable[[Setup], _Result]) -> _Result:
         try:
@@ -166,10 +166,7 @@ def _package(setup: Setup) -> _Result:
     folder = setup.root / str(settings.get("packages-install-path") or "dbt_packages")
     if (folder / "foreshock" / "dbt_project.yml").is_file():
         return _Result("ok", "Installed, so `dbt run` is checked")
-    return _Result(
-        "warning",
-        "Not installed, so `dbt run` is not checked. Add Foreshock's dbt_package to packages.yml, and run `dbt deps`.",
-    )
+    return _Result("warning", "Not installed, so `dbt run` is not checked. Run `foreshock init`, then `dbt deps`.")
 
 
 def _python_side(_: Setup) -> _Result:

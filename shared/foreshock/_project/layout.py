@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,17 @@ def find_root(start: str | os.PathLike[str]) -> Path:
     for folder in (start, *start.parents):
         if (folder / _PROJECT_FILE).is_file():
             return folder
-    raise ForeshockError(f"{start} is not a dbt project: it has no {_PROJECT_FILE}, and no target/manifest.json.")
+    raise ForeshockError(
+        f"{start} is not a dbt project: it has no {_PROJECT_FILE}, and no target/manifest.json. "
+        f"Give --project-dir the project's folder{_project_below(start)}."
+    )
+
+
+def _project_below(start: Path) -> str:
+    with suppress(OSError):
+        for found in (path for depth in (1, 2) for path in sorted(start.glob("*/" * depth + _PROJECT_FILE))):
+            return f", such as {os.path.relpath(found.parent)}"
+    return ""
 
 
 def read_layout(root: Path, cache: Cache) -> Layout:

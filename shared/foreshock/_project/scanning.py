@@ -29,12 +29,12 @@ class Scan:
 
     def __init__(self, root: Path, entries: Sequence[ScanEntry], cache: Cache, label: str = "") -> None:
         self._root, self._entries, self._cache, self._label = root, entries, cache, label
-        self._listing = list_files(root, entries, self._dbt_folders, label)
+        self.listing = list_files(root, entries, self._dbt_folders, label)
 
     @cached_property
     def stamp(self) -> str:
         """The date counts since old readers expire, and the libraries since a missing one may be installed."""
-        listing = self._listing
+        listing = self.listing
         owners = {path for folder in listing.folders.values() for path in codeowners_inputs(Path(folder))}
         files = (f"{each.name} {each.stamp}" for each in listing.files)
         settings = repr((self._entries, listing.missing, listing.closed, date.today()))
@@ -48,7 +48,7 @@ class Scan:
         from foreshock._readers.scanning.scan import read_listing
 
         context = Context(dialect, scopes or Scopes(self._cache), project=project)
-        scanned = read_listing(self._listing, context, self._cache)
+        scanned = read_listing(self.listing, context, self._cache)
         self._cache.put(key, msgspec.msgpack.encode(scanned), stamp)
         return scanned
 
