@@ -15,13 +15,14 @@ from foreshock._alerts import ledger
 from foreshock._alerts.checks import tell_of_check
 from foreshock._alerts.credentials import Credentials
 from foreshock._alerts.delivery import Courier
-from foreshock._alerts.runs import as_it_stands, broken_in_production
+from foreshock._alerts.runs import all_breaks, as_it_stands, broken_in_production
 from foreshock._alerts.telling import tell
 from foreshock._cli.alerts import alerts
 from foreshock._config import read_config
 from foreshock._impact import compare
 from foreshock._policy.assessment import assess
 from foreshock._store import Environment, open_store
+from hook.test_decision import RENAMED, Shop
 from support.alert_services import JIRA_TOKEN, SETTINGS, SLACK_TOKEN, WEBHOOK
 from support.estates import estate, model, source, world
 
@@ -98,6 +99,27 @@ def test_a_break_is_the_same_on_another_line_as_a_rename_and_in_production(check
     check(WITHOUT_STATUS, pr="8")
     in_production(root, WITHOUT_STATUS)
     assert (len(slack.messages), len(jira.issues)) == (1, 1)
+
+
+@pytest.mark.parametrize("has_baseline", [False, True])
+@pytest.mark.parametrize(
+    ("rule", "sql"),
+    [("fail", "select * from dev.stg"), (None, "select * from dev.stg union all select * from dev.raw")],
+)
+def test_a_rename_in_a_model_that_appends_is_one_break_to_hook_check_and_sensor(rule, sql, has_baseline):
+    shop = Shop({"stg": "append_new_columns", "mart": rule or "table"}, mart=sql)
+    (shop.recorded() if has_baseline else shop).run(stg=RENAMED)
+
+    def project(staging):
+        stg = model("stg", staging, on_schema_change="append_new_columns")
+        mart = replace(model("mart", sql, on_schema_change=rule), id="model.shop.mart")
+        return [replace(each, relation=("dev", each.name)) for each in (source("raw", WHOLE), stg, mart)]
+
+    report = compare(world(*project(shop.deployed["stg"])), estate(*project(RENAMED))).report()
+    broken = [each for each in report.affected_nodes if each.verdict == "breaks"]
+    [by_hook], [by_check] = all_breaks(shop.decision.stops, shop.decision.changes), all_breaks(broken, report.changes)
+    [by_sensor] = all_breaks(broken, [])
+    assert by_hook.id == by_check.id == by_sensor.id
 
 
 def test_each_mending_is_announced_once_and_the_last_closes_the_ticket(check, root, slack, jira):

@@ -69,7 +69,9 @@ def breaks_of(node: AffectedNode, changes: Sequence[Change] = (), accepted: str 
         quoted = _QUOTED.search(evidence.message)
         name = _plain(quoted[1]) if quoted else ""
         change = _cause(node, name, changes)
-        name = name or (_plain(change.column or change.table) if change else "")
+        # A sensor sees a UNION fail too, and cannot know which column did it.
+        if change and not name and not (change.column and node.verdict is Verdict.BREAKS):
+            name = _plain(change.column or change.table)
         each = Break(
             id=f"{consumer_mark(node.id)}-{digest(name)[:6]}",
             consumer=in_words(node.tool, node.type, node.name),
