@@ -38,6 +38,7 @@ def service(tmp_path_factory):
 def bundle(tmp_path, monkeypatch):
     (tmp_path / "explorer.js").write_text('let a = "</SCRIPT><!--\0";' + " " * 60_000)
     (tmp_path / "explorer.css").write_text("a {}")
+    (tmp_path / "NOTICES.txt").write_text("Copyright </template><b>")
     monkeypatch.setenv("_FORESHOCK_EXPLORER_BUNDLE", str(tmp_path))
     return tmp_path
 

@@ -27,6 +27,7 @@ def page(boot: Mapping[str, object], title: str) -> str:
 <title>{escape(title)}</title><link rel="icon" href="data:,">
 <style>{style}</style></head>
 <body><div id="root"></div><noscript>Foreshock's lineage page needs JavaScript.</noscript>
+<template id="notices">{escape(_bundled("NOTICES.txt"), quote=False)}</template>
 <script type="application/json" id="boot">{data}</script>
 <script>{script}</script></body></html>
 """

@@ -1,8 +1,11 @@
 import { defineConfig } from "vite";
 
+import { notices } from "./notices.js";
+
 // One script and one stylesheet, so that the page can hold both inline.
 export default defineConfig({
   define: { "process.env.NODE_ENV": '"production"' },
+  plugins: [notices],
   build: {
     outDir: "../bundle",
     emptyOutDir: true,
