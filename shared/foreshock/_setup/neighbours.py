@@ -40,7 +40,8 @@ class Neighbours:
         self._scan = Scan(root, [ScanEntry(os.path.relpath(top or root, root))], Cache())
         self.is_too_large = len(self._scan.listing.files) > MOST_FILES
         self._files = [File(Path(each.path), each.name) for each in self._scan.listing.files]
-        self.dags = [] if self.is_too_large else [file.name for file in self._files if _is_dag(file)]
+        dags = () if self.is_too_large else (file.name for file in self._files if _is_dag(file))
+        self.dag_paths = sorted({_with_its_templates(dag) for dag in dags})
 
     def consumers(self, project: str, dialect: str, tables: set[str]) -> list[str]:
         """The folders of files that read one of these tables. DAGs are left to the Airflow plugin."""
@@ -48,17 +49,24 @@ class Neighbours:
             return []
         nodes = self._scan.read(project, dialect).nodes
         reading = {node.file for node in nodes if not tables.isdisjoint(_last_names(node.parents))}
-        return sorted({self._folder_of(file) for file in reading.difference(self.dags, [""])})
+        others = (file for file in reading if file and not any(is_under(file, path) for path in self.dag_paths))
+        return sorted(set(map(self._folder_of, others)))
 
     def _folder_of(self, file: str) -> str:
         """The widest that holds neither the project nor a DAG, so that files added later count too."""
         parts = file.split("/")
         paths = ("/".join(parts[:end]) for end in range(parts.count("..") + 1, len(parts)))
-        return next((path for path in paths if not any(is_under(dag, path) for dag in self.dags)), file)
+        return next((path for path in paths if not any(is_under(dag, path) for dag in self.dag_paths)), file)
 
     def contracts(self) -> list[str]:
         found = (file.name for file in self._files if file.suffix in _CONTRACT_SUFFIXES and _is_contract(file))
         return [] if self.is_too_large else list(islice(found, _MOST_CONTRACTS))
+
+
+def _with_its_templates(dag: str) -> str:
+    """Its folder, unless the project is in there too."""
+    folder = dag.rpartition("/")[0]
+    return folder if folder.strip("./") else dag
 
 
 def _last_names(tables: Iterable[str]) -> Iterator[str]:

@@ -1,12 +1,13 @@
-"""The names of a project's targets. Nothing else is taken from profiles.yml, which holds secrets."""
+"""A project's targets, with their adapter and schemas. Nothing else is taken from profiles.yml, which holds secrets."""
 
 from __future__ import annotations
 
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from foreshock._config import Production
 from foreshock._readers.dbt import read_settings
 from foreshock.errors import ForeshockError
 
@@ -14,12 +15,17 @@ _PRODUCTION = re.compile(r"(?<![a-z])(?<!pre[-_])(?<!non[-_])(?:prod|production|
 
 
 class Targets(NamedTuple):
-    names: list[str]
-    adapter: str
+    schemas: dict[str, str | None]
+    """By target. None where Jinja decides."""
+    adapter: str | None
 
-    @property
-    def like_production(self) -> list[str]:
-        return [name for name in self.names if _PRODUCTION.search(name)]
+    def production(self) -> Production | None:
+        """With its schema if another target has another, since that is how consumers name production's tables."""
+        default = Production().target
+        likely = [default] if default in self.schemas else list(filter(_PRODUCTION.search, self.schemas))
+        if len(likely) != 1:
+            return None
+        return Production(likely[0], self.schemas[likely[0]] if len(set(self.schemas.values())) > 1 else None)
 
 
 def targets_of(root: Path, profile: str) -> Targets:
@@ -28,7 +34,11 @@ def targets_of(root: Path, profile: str) -> Targets:
     paths = [Path(os.path.expanduser(folder), "profiles.yml") for folder in ([named] if named else [root, "~/.dbt"])]
     try:
         outputs = read_settings(next(path for path in paths if path.is_file()))[profile]["outputs"]
-        adapters = (str(each.get("type", "")) for each in outputs.values() if isinstance(each, dict))
-        return Targets(list(map(str, outputs)), next(filter(str.isidentifier, adapters), ""))
+        schemas = {str(name): _literal(each.get("schema") or each.get("dataset")) for name, each in outputs.items()}
+        return Targets(schemas, next((_literal(each.get("type")) for each in outputs.values()), None))
     except (StopIteration, ForeshockError, OSError, LookupError, TypeError, AttributeError):
-        return Targets([], "")  # A YAML error may quote a password, and dbt reports it anyway.
+        return Targets({}, None)  # A YAML error may quote a password, and dbt reports it anyway.
+
+
+def _literal(value: Any) -> str | None:
+    return value if isinstance(value, str) and "{" not in value else None

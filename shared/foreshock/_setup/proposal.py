@@ -70,19 +70,19 @@ class Proposal:
         return [Edit(CONFIG_FILE, "What was found in and around the project", None, text.encode())] if sections else []
 
     def _production(self) -> list[str]:
-        names, likely = self._targets.names, self._targets.like_production
-        if not names or Production().target in names:
+        production, names = self._targets.production(), list(self._targets.schemas)
+        if production is None or (production.schema is None and self._targets.schemas[production.target] is None):
+            self.warnings.append(
+                f"profiles.yml{f', with {some(names)},' if names else ''} does not tell where production is built. "
+                f"So that its readers count, put `production: {{target: NAME, schema: NAME}}` in {CONFIG_FILE}."
+            )
+        if production is None or production == Production():
             return []
-        if len(likely) == 1:
-            return ["# The dbt target that builds production.", f"production: {scalar(likely[0])}"]
-        self.warnings.append(
-            f"Production is taken to be the target `{Production().target}`, and profiles.yml has {some(names)}. "
-            f"If it has another name, set `production: NAME` in {CONFIG_FILE}."
-        )
-        return []
+        lines = ["# Where dbt builds production.", "production:", f"  target: {scalar(production.target)}"]
+        return [*lines, f"  schema: {scalar(production.schema)}"] if production.schema else lines
 
     def _scan(self) -> list[str]:
-        paths = self._neighbours.consumers(self._layout.name, self._targets.adapter, self._tables())
+        paths = self._neighbours.consumers(self._layout.name, self._targets.adapter or "", self._tables())
         heading = ["# These read the project's tables, and count in every answer.", "scan:"]
         return [*heading, *(f"  - {scalar(path)}" for path in paths)] if paths else []
 
@@ -112,9 +112,10 @@ class Proposal:
         yield Step("Record a baseline; from now on each run is checked", "dbt build")
         yield Step("Tell Foreshock the columns of your sources", "dbt docs generate")
         folder = self._layout.folders[0][0] if self._layout.folders else ""
-        model = next((path.stem for path in self._files(".sql") if path.is_relative_to(folder)), "MODEL")
+        models = [path.stem for path in self._files(".sql") if path.is_relative_to(folder)]
+        model = min(models, key=lambda name: not name.startswith("stg"), default="MODEL")
         yield Step("Ask who reads a model; add --column NAME --change drop", shlex.join(["foreshock", "impact", model]))
-        if dags := self._neighbours.dags:
-            why = f"Install Foreshock beside Airflow too, and there make your DAGs count ({some(dags)})"
+        if dags := self._neighbours.dag_paths:
+            why = f"In Airflow's virtualenv, with Foreshock installed: make the DAGs in {dags[0]} count"
             yield Step(why, "foreshock airflow sync")
         yield Step("Check each pull request in CI", "foreshock check --base origin/main")
