@@ -34,7 +34,9 @@ def _answer(context: dict[str, Any], request: dict[str, Any]) -> dict[str, objec
     selected = _selected(resolver.config, resolver.manifest, request)
     if not selected:
         wanted = " ".join(request["select"])
-        raise ForeshockError(f"select={wanted!r} matches nothing that `dbt {request['command']}` builds.")
+        raise ForeshockError(
+            f"select={wanted!r} matches nothing that `dbt {request['command']}` builds. Try it with `dbt ls`."
+        )
     # `run-operation` has no such flag, and dbt's flags are frozen.
     object.__setattr__(resolver.config.args, "FULL_REFRESH", request["full_refresh"])
     hook = Hook({**context, "selected_resources": selected}, "fail")

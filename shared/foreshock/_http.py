@@ -100,13 +100,18 @@ class Sender:
                 self._wait_seconds * WAITS_PER_REQUEST, lambda: client.request(method, url, json=json, params=params)
             )
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise HttpError(self._words(f"cannot be reached: {error}", url), is_temporary=True) from None
+            raise HttpError(
+                self._words(f"cannot be reached: {error}. Check its URL, and the network or proxy.", url),
+                is_temporary=True,
+            ) from None
         except (httpx.TimeoutException, TimeoutError):
             what = f"did not answer within {self._wait_seconds:g} s."
             raise HttpError(self._words(what, url), is_temporary=True, may_have_arrived=True) from None
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, ValueError, ImportError):
             # These errors quote the header or the URL.
-            raise HttpError(f"{self._name} was not asked: its URL, token or proxy is not well formed.") from None
+            raise HttpError(
+                f"{self._name} was not asked: its URL, token or proxy is not well formed. Check them."
+            ) from None
         except (httpx.HTTPError, OSError) as error:
             what = f"broke off: {error or type(error).__name__}"
             raise HttpError(self._words(what, url), is_temporary=True, may_have_arrived=True) from None

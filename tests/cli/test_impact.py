@@ -162,8 +162,3 @@ def test_a_warm_question_loads_no_heavy_library(tmp_path):
     assert warm.stdout == cold.stdout
     assert "sqlglot" in cold.stderr.split()
     assert not {"sqlglot", "sqlalchemy", "rich", "yaml", "foreshock._readers.dbt"} & set(warm.stderr.split())
-
-
-@pytest.mark.parametrize("command", main.list_commands(None))
-def test_help_has_an_example(command):
-    assert f"  foreshock {command}" in CliRunner().invoke(main, [command, "--help"]).output

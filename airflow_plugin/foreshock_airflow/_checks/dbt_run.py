@@ -104,7 +104,9 @@ def _run(command: list[str], root: Path, variables: dict[str, str], output: Path
     try:
         process.wait(seconds)
     except subprocess.TimeoutExpired:
-        raise OutOfReachError(f"dbt gave no answer within check_timeout={seconds:g}.") from None
+        raise OutOfReachError(
+            f"dbt gave no answer within check_timeout={seconds:g}. Raise it, or select less."
+        ) from None
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
@@ -128,9 +130,9 @@ def _decision(folder: Path) -> Decision:
 def _why_no_answer(output: str) -> ForeshockError:
     said = "dbt said:" + "".join(f"\n    {line}" for line in output.strip().splitlines()[-_LINES_OF_LOG:])
     if "could not find a macro" in output:
-        return ForeshockError("The dbt project lacks the foreshock package. Add it to packages.yml and run `dbt deps`.")
+        return ForeshockError("The dbt project lacks the foreshock package. Run `foreshock init` and `dbt deps`.")
     if "Database Error" in output or "Could not set lock" in output:
-        return OutOfReachError(f"dbt could not read the warehouse. {said}")
+        return OutOfReachError(f"dbt could not read the warehouse. `dbt debug` tests its connection. {said}")
     return ForeshockError(f"dbt gave no answer. Check project_dir=, profiles_dir= and target=. {said}")
 
 

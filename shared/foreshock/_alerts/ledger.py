@@ -90,7 +90,7 @@ def edit(store: Store, change: Callable[[Ledger], _Result]) -> _Result:
         if not changed or store.swap_notices(stored.version, changed):
             return result
         time.sleep(random.uniform(0, 0.1))
-    raise StoreError("Other senders kept changing the store's alerts.")
+    raise StoreError("Other senders kept changing the store's alerts. Run `foreshock alerts` later.")
 
 
 def _encoded(ledger: Ledger) -> dict[str, str]:

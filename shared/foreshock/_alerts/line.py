@@ -27,7 +27,7 @@ class Line:
 
     def pause(self, seconds: float) -> None:
         if time.monotonic() + seconds >= self._deadline:
-            raise HttpError(f"There was no time left for {self._name}.")
+            raise HttpError(f"There was no time left for {self._name}. `foreshock alerts` sends the rest.")
         time.sleep(seconds)
 
     def send(self, method: str, url: str, authorization: str = "", **request: Any) -> httpx.Response:

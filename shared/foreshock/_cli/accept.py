@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 @click.option("--reason", required=True, metavar="TEXT", help="Why, for the reviewer and the consumers' owners.")
 @click.option("--until", required=True, type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Its last day.")
 @options.one_column(help="With TABLE: only the change to this column.")
-@click.option("--change", type=click.Choice([str(kind) for kind in ChangeKind], case_sensitive=False))
+@click.option(
+    "--change",
+    type=click.Choice([str(kind) for kind in ChangeKind], case_sensitive=False),
+    help="With TABLE: only this kind of change.",
+)
 @click.option("--to", metavar="NAME_OR_TYPE", help="For a rename or a retype.")
 @click.option("--consumer", "consumers", multiple=True, metavar="NAME", help="Only this consumer. Repeatable.")
 @click.option(
@@ -98,7 +102,7 @@ def _check_request(reason: str, until: date, has_table: bool) -> None:
     if not reason:
         raise ForeshockError("--reason is empty. Say why, for the reviewer and the consumers' owners.")
     if until < today():
-        raise ForeshockError(f"--until {until} has passed: today is {today()} (UTC).")
+        raise ForeshockError(f"--until {until} has passed: today is {today()} (UTC). Give a later day.")
     if not has_table:
         raise ForeshockError("--column, --change and --to need a TABLE.")
 

@@ -62,7 +62,7 @@ def sync(dags_folder: Path | None, project_dir: str, as_json: bool) -> None:
         rest = f"{outcome.unchanged} unchanged, {len(outcome.removed)} removed"
         click.echo(f"Published {count} DAG{'' if count == 1 else 's'} to {settings.environment_name}; {rest}.")
     for file, why in outcome.failed.items():
-        print_error(f"{file} could not be read, and keeps its earlier facts: {why}")
+        print_error(f"{file} could not be read, and keeps its earlier facts: {why}\nMend the file, and sync again.")
     if outcome.failed:
         sys.exit(2)
 

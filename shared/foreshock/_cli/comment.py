@@ -133,7 +133,8 @@ class _Check:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.unlink(missing_ok=True)
         except OSError as error:
-            raise ForeshockError(f"The reports cannot be written to {error.filename}: {error.strerror}.") from None
+            cause = f"The reports cannot be written to {error.filename}: {error.strerror}"
+        raise ForeshockError(f"{cause}. Name another folder with --reports.") from None
         code = subprocess.run(command, env=env, stdout=sys.stderr if self._is_quiet else None).returncode
         if code not in (0, 1) or not all(path.exists() for path in self.files.values()):
             raise ForeshockError("The check did not finish, for the reason above.")
@@ -146,7 +147,7 @@ def _split(text: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError as error:
-        raise ForeshockError(f"The check's arguments cannot be read: {error}.") from None
+        raise ForeshockError(f"The check's arguments cannot be read: {error}. Quote them as a shell would.") from None
 
 
 def _marker(root: Path) -> str:

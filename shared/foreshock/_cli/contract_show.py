@@ -15,7 +15,9 @@ from foreshock._cli import contract_files, options, output
 @contract_files.read_as
 @contract_files.dialect
 @contract_files.import_paths
-@click.option("--format", "form", type=click.Choice(["text", "json", "markdown"]), default="text", show_default=True)
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json", "markdown"]), default="text", help="How to print the answer."
+)
 @options.show_all
 @options.as_json
 @options.project_dir

@@ -58,4 +58,4 @@ def scan(
     sent = published and published._asdict()
     answer(as_json, scan_data(scanned, sent), "" if as_json else scan_text(scanned, sent, show_all))
     if scanned.missing:
-        raise ForeshockError(f"Under `scan:`, {', '.join(scanned.missing)} cannot be found.")
+        raise ForeshockError(f"Under `scan:`, {', '.join(scanned.missing)} cannot be found. Correct or remove it.")

@@ -131,7 +131,7 @@ class GitHubPull(PullRequest):
             return False
         organization, _, slug = name.partition("/")
         if slug and organization != self._organization:
-            raise ForeshockError("The team is of another organization than the repository.")
+            raise ForeshockError("The team is of another organization than the repository. Ask it yourself.")
         wanted = {"team_reviewers": [slug]} if slug else {"reviewers": [name]}
         try:
             now = self.api.ask("POST", f"{self._pull_path}/requested_reviewers", _Pull, json=wanted, repeatable=True)

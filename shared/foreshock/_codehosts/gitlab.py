@@ -85,7 +85,9 @@ class GitLabMerge(PullRequest):
         ids = [user.id for user in (*(self._merge.reviewers or ()), *users)]
         self._merge = self.api.ask("PUT", self._path, _Merge, json={"reviewer_ids": ids})
         if not (added := [user for user in self._merge.reviewers or () if user.id in {each.id for each in users}]):
-            raise ForeshockError("GitLab did not add them: they lack access, or its plan allows only one reviewer.")
+            raise ForeshockError(
+                "GitLab did not add them: they lack access, or its plan allows only one reviewer. Ask them yourself."
+            )
         self._involved.update(user.username.lower() for user in added)
         return True
 
@@ -94,7 +96,7 @@ class GitLabMerge(PullRequest):
             return users
         members = self.api.find(f"{_group(handle)}/members?per_page=100", list[_User])
         if not (active := [member for member in members or () if member.state == "active"]):
-            raise ForeshockError("GitLab shows this token no such user, nor a group with members.")
+            raise ForeshockError("GitLab shows this token no such user, nor a group with members. Check the handle.")
         return active
 
     def _own_comments(self) -> Iterator[tuple[int, str]]:

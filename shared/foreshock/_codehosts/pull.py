@@ -32,7 +32,7 @@ class Api:
 
     def send(self, method: str, path: str, **request: Any) -> httpx.Response:
         if not self._token:
-            raise ForeshockError(f"{TOKEN} is not set.")
+            raise ForeshockError(f"{TOKEN} is not set. Set it to a token that may comment.")
         return self._sender.send(method, f"{self._url}{path}" if path.startswith("/") else path, **request)
 
     def ask(self, method: str, path: str, kind: type[_T], **request: Any) -> _T:
@@ -54,19 +54,21 @@ class Api:
             yield from (self._convert(item, kind) for item in self._decode(reply, list))
             if "next" not in reply.links and not reply.headers.get("x-next-page"):
                 return
-        raise ForeshockError(f"{self._name} gave more than {_MOST_PAGES} pages for {path}.")
+        raise ForeshockError(f"{self._name} gave more than {_MOST_PAGES} pages for {path}. Open a new pull request.")
 
     def _decode(self, reply: httpx.Response, kind: type[_T]) -> _T:
         try:
             return self._convert(reply.json(), kind)
         except ValueError:
-            raise ForeshockError(f"{self._url} does not answer as {self._name}'s API does.") from None
+            raise ForeshockError(f"{self._url} does not answer as {self._name}'s API does. Check that URL.") from None
 
     def _convert(self, value: object, kind: type[_T]) -> _T:
         try:
             return msgspec.convert(value, kind)
         except msgspec.ValidationError as error:
-            raise ForeshockError(f"{self._name} gave an answer that cannot be read: {error}") from None
+            raise ForeshockError(
+                f"{self._name} gave an answer that cannot be read: {error}. Run the job again."
+            ) from None
 
 
 class PullRequest(ABC):

@@ -81,7 +81,7 @@ def refuse_if_vast(inventory: Inventory) -> None:
 
 
 def too_vast(inventory: Inventory, record: Record) -> ContractError:
-    cause = f"its references expand to more than {MOST_PATHS:,} fields, which is the limit."
+    cause = f"its references expand to more than {MOST_PATHS:,} fields, which is the limit. Split the contract."
     return ContractError(record.file or inventory.file, record.line, cause)
 
 

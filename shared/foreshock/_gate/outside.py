@@ -16,7 +16,10 @@ from foreshock._gate.memory import Memory
 from foreshock._gate.run import is_built
 from foreshock._readers.scanning.scanned import PRODUCER, stale_notes
 
-_UNMATCHED = "None of the {} outside consumers reads a model of this project. Check `production:` in foreshock.yml."
+_UNMATCHED = (
+    "None of the {} outside consumers reads a model of this project. "
+    "Check `production:` in foreshock.yml, and set its `schema` to the one that they read."
+)
 
 
 def outsiders(consumers: Iterable[Node], tables: Iterable[Node]) -> list[Node]:

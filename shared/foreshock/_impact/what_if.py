@@ -35,7 +35,9 @@ def what_if(
     """Several columns change together. `additive` columns are new, though the SQL may have them already."""
     typed = [column] if isinstance(column, str) else list(column or ())
     if additive and kind not in (None, ChangeKind.ADD):
-        raise ForeshockError(f"`additive` (--additive) means that columns are added, so it cannot go with `{kind}`.")
+        raise ForeshockError(
+            f"`additive` (--additive) means that columns are added, so it cannot go with `{kind}`. Drop one."
+        )
     kind = None if additive else kind
     _check_arguments(typed, kind, to)
     node = world.estate.find(table)
@@ -188,7 +190,7 @@ def _renamed(node: Node, old: Table, column: str, to: str) -> Table:
     to = f"{path}.{to}" if path.lower() in by_name(old.columns) and "." not in to else to
     key = rules_for(node.dialect).key
     if any(key(each.name) == key(to) and each.name != column for each in old.columns):
-        raise ForeshockError(f"{node.name} already has a column `{to}`.")
+        raise ForeshockError(f"{node.name} already has a column `{to}`. Give another name as `to` (--to).")
     moved = {c.name: to + c.name[len(column) :] for c in old.columns if f"{c.name}.".startswith(f"{column}.")}
     columns = tuple(Column(moved.get(each.name, each.name), each.type) for each in old.columns)
     table = _losing(old, columns if moved else (*columns, Column(to)), column.lower())

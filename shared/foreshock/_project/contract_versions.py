@@ -16,7 +16,7 @@ from foreshock.errors import ForeshockError
 def since(source: Source, ref: str, format: str | None = None) -> tuple[Inventory, Inventory]:
     """From where this branch left `ref` to now. A side on which the file is missing has no records."""
     if (repository := git.repository_root(source.path)) is None:
-        raise ForeshockError(f"`--base` needs a git repository, and {source.name} is in none.")
+        raise ForeshockError(f"`--base` needs a git repository, and {source.name} is in none. Give two files instead.")
     commit = git.merge_base(repository, ref)
     new = read_contract(source, format) if source.path.exists() else None
     with tempfile.TemporaryDirectory(prefix="foreshock-") as folder:
@@ -30,7 +30,9 @@ def since(source: Source, ref: str, format: str | None = None) -> tuple[Inventor
         return old, _absent(old, source.name, f"{source.name} has been deleted.")
     if new:
         return _absent(new, earlier.name, f"{source.name} is not in {ref}, so all of it is new."), new
-    raise ContractError(source.name, None, f"there is no such file or folder, neither here nor in {ref}")
+    raise ContractError(
+        source.name, None, f"there is no such file or folder, neither here nor in {ref}. Correct the path"
+    )
 
 
 def moved(source: Source, repository: Path, copy: Path, name: str) -> Source:

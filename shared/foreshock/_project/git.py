@@ -26,7 +26,10 @@ def merge_base(folder: Path, ref: str) -> str:
         raise ForeshockError(f"`{ref}` is not a git ref. Give `--base` a branch, tag or commit, such as origin/main.")
     shallow = _git(folder, "rev-parse", "--is-shallow-repository")
     if shallow.returncode:
-        raise ForeshockError(f"`--base` needs a git repository, and git cannot read one at {folder}: {_said(shallow)}")
+        raise ForeshockError(
+            f"`--base` needs a git repository, and git cannot read one at {folder}. "
+            f"Run this in a clone, or compare with `--state DIR`. git said: {_said(shallow)}"
+        )
     is_shallow = shallow.stdout.strip() == "true"
     if not (commit := _commit(folder, ref)):
         branch = ref.removeprefix("origin/")
@@ -84,7 +87,9 @@ def _commit(folder: Path, ref: str) -> str:
 def _checked(folder: Path, *arguments: str, index: str = "", given: str = "") -> str:
     done = _git(folder, *arguments, index=index, given=given)
     if done.returncode:
-        raise ForeshockError(f"git could not read the base commit's files in {folder}: {_said(done)}")
+        raise ForeshockError(
+            f"git could not read the base commit's files in {folder}. Fetch or clone again. git said: {_said(done)}"
+        )
     return done.stdout
 
 
@@ -108,4 +113,4 @@ def _git(folder: Path, *arguments: str, index: str = "", given: str = "") -> sub
             check=False,
         )
     except OSError as error:
-        raise ForeshockError(f"`--base` needs git, which does not start ({error.strerror}).") from None
+        raise ForeshockError(f"`--base` needs git, which does not start ({error.strerror}). Install it.") from None

@@ -100,5 +100,5 @@ def _project_at(folder: str) -> Path | None:
 def _existing(path: str) -> str:
     whole = os.path.abspath(os.path.expanduser(path))
     if not (os.path.lexists(whole) or next(glob.iglob(whole, recursive=True), None)):
-        raise ForeshockError(f"{path} does not exist, so nothing was scanned.")
+        raise ForeshockError(f"{path} does not exist, so nothing was scanned. Correct the path.")
     return whole

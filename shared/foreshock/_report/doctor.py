@@ -50,6 +50,7 @@ def unreadable_lines(files: Sequence[Unreadable], paint: Paint, show_all: bool) 
             kept = " (what it said before still counts, and is stale)" if each.is_kept else ""
             yield "  " + paint(f"{each.file}: {each.cause}{kept}")
         yield from ["  " + paint(more(hidden), DIM)] if hidden else []
+        yield f"  {paint('help:', BOLD)} mend or export each again, or list it under its `scan:` entry's `exclude`"
 
 
 def unmatched_paragraphs(names: Sequence[Unmatched], paint: Paint, show_all: bool) -> Iterator[list[str]]:

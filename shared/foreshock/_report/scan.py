@@ -38,6 +38,7 @@ def scan_text(scanned: Scanned, published: Mapping[str, Any] | None, show_all: b
         lines += [f"{tool} ({len(nodes)})", *_rows(shown, jobs)]
         lines += [f"  and {len(nodes) - len(shown)} more: --all lists them", ""] if nodes[len(shown) :] else [""]
     lines += (f"warning: {each.note}" for each in scanned.unreadable)
+    lines += ["help: mend or export each again, or leave it out with `exclude`"] if scanned.unreadable else []
     lines += (f"note: {remark}" for remark in scanned.remarks)
     lines += (f"of no known kind: {file}" for file in (scanned.unknown if show_all else ()))
     lines += [_summary(scanned), *(_sent(published) if published else ())]

@@ -41,7 +41,7 @@ def publish(notes: Notes, state: str, seconds: float) -> None:
 def _outline(notes: Notes) -> Node:
     tool = "_".join(notes.options.get("tool", "custom").lower().split())
     if tool in ("dbt", "table", "airflow"):
-        raise ForeshockError(f"the tool `{tool}` is taken")
+        raise ForeshockError(f"the tool `{tool}` is taken: name the one that runs the job")
     return Node(
         id=f"{tool}.{notes.name}",
         name=notes.name,

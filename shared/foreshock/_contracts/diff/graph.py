@@ -80,7 +80,7 @@ class PairGraph:
         key = definition(old), definition(new)
         if (pair := self.pairs.get(key)) is None:
             if len(self.pairs) > MOST_PATHS:
-                cause = f"it takes more than {MOST_PATHS:,} comparisons of definitions, which is the limit."
+                cause = f"it takes more than {MOST_PATHS:,} comparisons of definitions, which is the limit. Split it."
                 raise ContractError(self._file, None, cause)
             self.pairs[key] = pair = Pair(old, new)
             self._waiting.append(pair)

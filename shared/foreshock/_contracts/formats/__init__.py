@@ -16,13 +16,15 @@ FORMATS = ("protobuf", "ddl", "openapi", "odcs", "registry", "dbt_schema", "avro
 
 def read_contract(source: Source, format: str | None = None) -> Inventory:
     if not source.path.exists():
-        raise ContractError(source.name, None, "there is no such file or folder")
+        raise ContractError(source.name, None, "there is no such file or folder. Correct the path")
     if _is_blank(source):
         raise ContractError(source.name, None, f"it is empty. {_choices()}")
     try:
         inventory = (_named(format) if format else _recognised(source)).read(source)
     except RecursionError:
-        raise ContractError(source.name, None, "its definitions are nested too deeply to be read") from None
+        raise ContractError(
+            source.name, None, "its definitions are nested too deeply to be read. Flatten them"
+        ) from None
     inventory.files = inventory.files or [os.path.abspath(source.path)]
     return inventory
 

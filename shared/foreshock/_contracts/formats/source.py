@@ -36,9 +36,11 @@ class Source:
             with self.path.open("rb") as file:
                 content = file.read((MOST_MEGABYTES << 20) + 1)
         except OSError as error:
-            raise ContractError(self.name, None, f"it cannot be read: {error.strerror}") from None
+            raise ContractError(
+                self.name, None, f"it cannot be read: {error.strerror}. Check its permissions"
+            ) from None
         if len(content) > MOST_MEGABYTES << 20:
-            raise ContractError(self.name, None, f"it is larger than the limit of {MOST_MEGABYTES} MB")
+            raise ContractError(self.name, None, f"it is larger than the limit of {MOST_MEGABYTES} MB. Split it")
         try:
             text = content.decode(json.detect_encoding(content))
         except UnicodeDecodeError as error:

@@ -269,7 +269,8 @@ def _require_supported(path: Path, metadata: Metadata) -> None:
     if int(version[1]) not in _MANIFEST_VERSIONS:
         raise ForeshockError(
             f"{path} has schema v{version[1]}, which is not supported. "
-            "Foreshock reads v10 to v12 (dbt 1.6 and later) and Fusion's v20."
+            "Foreshock reads v10 to v12 (dbt 1.6 and later) and Fusion's v20. "
+            "Compile with such a dbt, or upgrade Foreshock."
         )
 
 
@@ -279,7 +280,7 @@ def _read(path: Path, remedy: str) -> bytes:
     except FileNotFoundError:
         raise ForeshockError(f"{path} does not exist. {remedy}.") from None
     except OSError as error:
-        raise ForeshockError(f"{path} cannot be read: {error.strerror}.") from None
+        raise ForeshockError(f"{path} cannot be read: {error.strerror}. Make it a file that you may read.") from None
     return _as_utf8(content)
 
 

@@ -23,7 +23,8 @@ def read_settings(path: Path) -> dict[str, Any]:
     try:
         settings = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except (OSError, ValueError, yaml.YAMLError) as error:
-        raise ForeshockError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).split())
+        raise ForeshockError(f"{path} cannot be read as YAML: {cause}. Mend it until `dbt parse` passes.") from None
     return settings if isinstance(settings, dict) else {}
 
 
