@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import sqlglot
 import yaml
 
 from foreshock._estate import Column
@@ -15,6 +16,8 @@ CASES = [
     for case in yaml.safe_load(file.read_text())
     for dialect in case["in"]
 ]
+
+SQLGLOT = [int(part) for part in sqlglot.__version__.split(".")[:2]]
 
 
 def expectations(case):
@@ -29,6 +32,8 @@ def test_verdict(case, dialect):
     subject = world(*(source(*table) for table in tables.items()), model("subject", case["sql"]), dialect=dialect)
     assert subject.faults("subject") == []
     expected = expectations(case)
+    if case.get("parses_from", []) > SQLGLOT:  # What an older parser cannot read must not pass for safe.
+        expected = dict.fromkeys(expected, "unproven")
     assert {question: verdicts(ask(subject, question)).get("subject", "safe") for question in expected} == expected
 
 

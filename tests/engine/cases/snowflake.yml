@@ -66,6 +66,7 @@
   expect: {unproven: [drop t.a]}
 - name: ILIKE picks columns before RENAME names them
   in: [snowflake]
+  parses_from: [30, 12]
   source: &select https://docs.snowflake.com/en/sql-reference/sql/select
   tables: &meters {meters: "id, kwh_day, kwh_night"}
   sql: select daytime from (select * ilike 'kwh%' rename kwh_day as daytime from meters)

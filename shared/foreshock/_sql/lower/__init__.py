@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
 from operator import attrgetter
@@ -21,6 +22,8 @@ from foreshock._sql.lower.syntax import UnsupportedError
 
 MAX_NESTING = 100
 """Of brackets and CASE. The compiled parser would overflow the stack rather than raise."""
+MOST_STEPS, STEPS_A_TOKEN = 100_000, 50
+"""The parser backtracks, so that each further `date(date(...))`, or JOIN without ON, doubles its work."""
 
 _NESTING = {
     **dict.fromkeys((TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE), 1),
@@ -30,7 +33,7 @@ _COMMENT_MARKS = ("--", "/*", "//", "#")
 _TOO_DEEP = f"is nested too deeply (the limit is {MAX_NESTING} levels)"
 
 # sqlglot compiles BigQuery's regular expressions with Python's `re`, which warns of such as `[[:alpha:]]`.
-warnings.filterwarnings("ignore", "Possible (nested )?set", FutureWarning, r"sqlglot|foreshock\.sql\.lower")
+warnings.filterwarnings("ignore", "Possible (nested )?set", FutureWarning, r"sqlglot|foreshock\._sql\.lower")
 
 
 def lower(sql: str, dialect: str) -> ir.Script:
@@ -61,6 +64,8 @@ def _parse(sql: str, rules: Rules) -> list[exp.Expr]:
         tokens = tokenizer.tokenize(sql)
         if _depth(tokens) > MAX_NESTING:
             raise RecursionError
+        with suppress(AttributeError):  # sqlglot before 30.5 has no such limit.
+            parser.max_nodes = MOST_STEPS + STEPS_A_TOKEN * len(tokens)
         try:
             return list(filter(None, parser.parse(tokens, sql)))
         except ParseError:
@@ -105,6 +110,8 @@ def _lower_all(trees: list[exp.Expr], rules: Rules) -> ir.Script:
 
 def _unparsed(sql: str, error: ParseError) -> ir.Script:
     first = error.errors[0] if error.errors else {}
+    if str(first.get("description")).startswith("Maximum number of AST nodes"):
+        return ir.Script(error="takes too many steps to parse (look for deeply nested calls, or many JOINs without ON)")
     at = sum(map(len, sql.splitlines(keepends=True)[: (first.get("line") or 1) - 1]))
     return ir.Script(error=f"does not parse near `{(first.get('highlight') or '')[:40]}`", error_at=at)
 

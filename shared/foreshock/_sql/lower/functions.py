@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from foreshock._sql import ir
 from foreshock._sql.dialects import Rules
+from foreshock._sql.lower.roles import NAMED_IN_STRING
 from foreshock._sql.lower.syntax import UnsupportedError, checksum, offset
 from foreshock._sql.lower.terms import Terms
 
@@ -24,7 +25,7 @@ _UNNEST = checksum("unnest")
 def named_table(function: exp.Expr) -> exp.Table | None:
     """The table that `table('a.b')`, `identifier('a.b')` or `query_table('a.b')` stands for."""
     argument = function
-    if isinstance(function, exp.DynamicIdentifier):
+    if isinstance(function, NAMED_IN_STRING):
         argument = function.this
     elif isinstance(function, exp.Anonymous) and function.name.lower() == "query":
         raise UnsupportedError("SQL in a string", offset(function))
@@ -33,7 +34,9 @@ def named_table(function: exp.Expr) -> exp.Table | None:
     elif not (isinstance(function.parent, exp.TableFromRows) and isinstance(function, _TABLE_NAMES)):
         return None
     if argument.is_string:
-        return exp.Table(this=exp.DynamicIdentifier(this=argument.copy()))
+        table = exp.Table(this=argument.copy())
+        table.meta["in_string"] = True
+        return table
     if isinstance(argument, exp.Column):
         return exp.Table(**dict(zip(("this", "db", "catalog"), argument.copy().parts[::-1], strict=False)))
     raise UnsupportedError("a table whose name is worked out as it runs", offset(function))

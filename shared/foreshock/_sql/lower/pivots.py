@@ -27,12 +27,23 @@ def pivot_clause(node: exp.Pivot, terms: Terms) -> ir.Pivot:
         made = terms.names([*values, *labels] if node.args.get("value_columns_first") else [*labels, *values])
         return _pivot(node, listed, made, terms)
     for entry in listed:
+        if isinstance(entry, exp.Alias):
+            _name_by_alias(entry, node.args.get("columns") or [])
         if isinstance(value := entry.unalias(), exp.Column):  # A bare word in the list is a value.
             value.replace(exp.Literal.string(value.name))
     named = node.args.get("columns") and all(
         _names_its_column(entry) for field in fields for entry in field.expressions
     )
     return _pivot(node, [*node.expressions, *fields], terms.names(node.args["columns"]) if named else None, terms)
+
+
+def _name_by_alias(entry: exp.Alias, made: list[exp.Identifier]) -> None:
+    """Older releases of sqlglot put all of `'q2' AS later` into a column's name."""
+    whole = entry.sql()
+    for name in made:
+        if whole in name.name:
+            name.set("this", name.name.replace(whole, entry.alias))
+            name.set("quoted", entry.args["alias"].args.get("quoted"))
 
 
 def _names_its_column(entry: exp.Expr) -> bool:

@@ -14,6 +14,8 @@ SAME_TYPE = (
 CARRIERS = frozenset((*SAME_TYPE, exp.ArrayAgg, exp.ArrayConcatAgg, exp.ArrayFilter, exp.Bracket, exp.Explode))
 SETS = (exp.Explode, exp.Unnest, exp.ExplodingGenerateSeries, exp.Inline)
 SET_FUNCTIONS = re.compile(r"jsonb?_(array_elements|each|object_keys)|regexp_(split_to_table|matches)|generate_subs")
+# `identifier('a')`. Older releases of sqlglot, which Airflow's constraints pin, read it as an unknown function.
+NAMED_IN_STRING = (exp.DynamicIdentifier,) if hasattr(exp, "DynamicIdentifier") else ()
 _OWN_TERM = (exp.Dot, exp.Bracket, exp.Query, exp.Exists, exp.Star, exp.Columns, exp.PositionalColumn)
 
 PLAIN, COLUMN, PAREN, TERM, AGGREGATE, WINDOW, SET, BINDER, WORD, CHAIN, FRAME = range(11)
@@ -28,7 +30,7 @@ def role_of(cls: type) -> int:
         ((exp.Lambda, exp.Comprehension), BINDER),
         ((exp.And, exp.Or), CHAIN),
         (exp.WindowSpec, FRAME),
-        ((exp.Identifier, exp.Var, exp.Anonymous, exp.Parameter, exp.DynamicIdentifier), WORD),
+        ((exp.Identifier, exp.Var, exp.Anonymous, exp.Parameter, *NAMED_IN_STRING), WORD),
     ):
         if issubclass(cls, classes):
             return ROLES.setdefault(cls, role)

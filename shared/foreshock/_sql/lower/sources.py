@@ -12,6 +12,7 @@ from foreshock._sql import ir
 from foreshock._sql.dialects import Rules
 from foreshock._sql.lower.functions import Functions, named_table
 from foreshock._sql.lower.pivots import pivot_clause, pivot_statement
+from foreshock._sql.lower.roles import NAMED_IN_STRING
 from foreshock._sql.lower.syntax import UnsupportedError, checksum, offset
 from foreshock._sql.lower.terms import Terms
 
@@ -19,8 +20,10 @@ _ROW_PICKERS = frozenset(("sample", "version", "when", "changes"))
 
 
 def table_ref(table: exp.Table) -> ir.TableRef:
+    if not hasattr(table, "parts"):  # The parser takes almost anything where a table's name belongs.
+        raise UnsupportedError("something other than a table's name", offset(table))
     names = [part.name for part in table.parts]
-    if isinstance(table.this, exp.DynamicIdentifier):
+    if isinstance(table.this, NAMED_IN_STRING) or "in_string" in table.meta:
         names = split_name(table.this.name)
     return ir.TableRef(table_name(*names), offset(table.this) if table.this else 0)
 

@@ -177,10 +177,11 @@ class Terms:
     def _word(self, node: exp.Expr, form: list[str], parts: list[ir.Term]) -> bool:
         name = node.name.lower()
         form.append(name)
-        if type(node) is exp.DynamicIdentifier and node.expressions:  # It names a function.
+        in_string = isinstance(node, roles.NAMED_IN_STRING)
+        if in_string and node.expressions:  # It names a function.
             self._walk(list(node.expressions), form, parts)
-        elif type(node) is exp.DynamicIdentifier or (name == "identifier" and type(node) is exp.Anonymous):
-            text = node.this if type(node) is exp.DynamicIdentifier else next(iter(node.expressions), node)
+        elif in_string or (name == "identifier" and type(node) is exp.Anonymous):
+            text = node.this if in_string else next(iter(node.expressions), node)
             if not text.is_string:
                 raise UnsupportedError("a column whose name is worked out as it runs", offset(node))
             parts.append(self.term(exp.to_column(text.name, dialect=self._rules.parser)))
