@@ -4,18 +4,33 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 OTHER_DBTS := 1.9 1.12 1.8
 AIRFLOW := 3.3
-OTHER_AIRFLOWS := 2.11 3.1
 EXPLORER := shared/foreshock/_explorer
 NPM := npm --prefix $(EXPLORER)/web
 NODE_MODULES := $(EXPLORER)/web/node_modules/.package-lock.json
 
-.PHONY: help demo demo-airflow test test-all test-spark lint lint-explorer format bundle bench clean
+# A set is one virtualenv with both hosts. Its Python is a version that uv or pyenv has or can get, or a path.
+SETS := oldest newest airflow2
+PYTHON_oldest ?= 3.10
+PYTHON_newest ?= >=3.13,<3.15
+PYTHON_airflow2 ?= 3.12
+# Airflow 3.1.0 cannot import a later structlog.
+NEEDS_oldest := 'dbt-core==1.9.0' 'apache-airflow==3.1.0' 'structlog<25.5'
+NEEDS_newest := --editable '.[fast]'
+NEEDS_airflow2 := 'apache-airflow==2.11.*'
+SET = --python $(@D) --editable '.[airflow,dbt,lookml,protobuf,server,spark]' --excludes .ci/dbt-excludes.txt $(NEEDS_$*)
+
+.PHONY: help demo demo-airflow test test-all test-slow test-spark $(SETS:%=test-%) lint lint-explorer format bundle bench clean
 
 help:
 	@echo "make demo          watch Foreshock stop a breaking dbt run"
 	@echo "make demo-airflow  start Airflow on this machine, with DAGs around the demo's dbt project"
 	@echo "make test          run the tests, with the hook's on dbt $(OTHER_DBTS) too, and the plugin's on Airflow $(AIRFLOW)"
-	@echo "make test-all      the same, then the slow tests, Celery, Spark (needs Java 17), and Airflow $(OTHER_AIRFLOWS)"
+	@echo "make test-all      the same, then each of these:"
+	@echo "  test-oldest      Python 3.10, dbt 1.9, Airflow 3.1 and our lowest bounds, with pure sqlglot"
+	@echo "  test-newest      the newest Python, dbt and Airflow, with compiled sqlglot"
+	@echo "  test-airflow2    Airflow 2.11, with SQLAlchemy 1.4 and the newest pure sqlglot"
+	@echo "  test-slow        installing with pip, Celery (needs Redis), and other long tests"
+	@echo "  test-spark       local Spark (needs Java 17)"
 	@echo "make lint          check style, types and layers, and that the explorer's bundle matches its source"
 	@echo "make format        fix style"
 	@echo "make bundle        build the explorer's bundle, which is committed"
@@ -32,10 +47,15 @@ test: .venv/.dev $(OTHER_DBTS:%=.venvs/dbt-%/.ready) .venvs/airflow-$(AIRFLOW)/.
 	$(BIN)/pytest --numprocesses 2 --dist loadscope -m 'not slow'
 	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-airflow-$(AIRFLOW) $(OTHER_DBTS:%=test-dbt-%)
 
-test-all: test test-spark $(OTHER_AIRFLOWS:%=.venvs/airflow-%/.ready)
-	$(BIN)/pytest -m 'slow and not spark'
-	.venvs/airflow-$(AIRFLOW)/bin/pytest --quiet tests/airflow -m slow || test $$? = 5  # 5: none is marked
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going $(OTHER_AIRFLOWS:%=test-airflow-%)
+test-all: test
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-slow $(SETS:%=test-%) test-spark
+
+$(SETS:%=test-%): test-%: .venvs/%/.ready
+	.venvs/$*/bin/pytest --quiet -m 'every_set and not slow' $(ARGS)
+
+test-slow: .venv/.dev $(foreach name,airflow-$(AIRFLOW) oldest airflow2 dbt-adapters,.venvs/$(name)/.ready)
+	$(BIN)/pytest --quiet -m 'slow and not spark'
+	.venvs/airflow-$(AIRFLOW)/bin/pytest --quiet tests/airflow -m slow
 
 test-spark: .venv/.dev .venvs/spark/.ready .venvs/airflow-$(AIRFLOW)/.ready
 	.venvs/spark/bin/pytest --quiet -m spark $$(grep -rl --include='test_*.py' 'mark\.spark' tests)
@@ -102,6 +122,22 @@ $(BIN)/uv:
 	@echo "Installing Airflow $* into $(@D)"
 	@$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
 	@$(INSTALL) --python $(@D) --editable '.[airflow,fast]' --group airflow-dev 'apache-airflow==$*.*'
+	@touch $@
+
+# The oldest takes our lowest bounds first; the tests' own tools then move only what they must.
+$(SETS:%=.venvs/%/.ready): .venvs/%/.ready: pyproject.toml Makefile .ci/dbt-excludes.txt | $(BIN)/uv
+	@echo "Installing the $* set into $(@D)"
+	@PYENV_VERSION=$$(pyenv versions --bare 2>/dev/null | sort -rV | paste -sd: -) \
+		$(BIN)/uv venv --quiet --clear --no-project --python '$(PYTHON_$*)' $(@D) \
+		|| { echo "The $* set needs Python $(PYTHON_$*): install it, or set PYTHON_$* to its path."; exit 1; }
+	@$(if $(filter oldest,$*),$(INSTALL) $(SET) --resolution lowest-direct)
+	@$(INSTALL) $(SET) --group set
+	@touch $@
+
+.venvs/dbt-adapters/.ready: pyproject.toml | $(BIN)/uv
+	@echo "Installing dbt's adapters into $(@D)"
+	@$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	@$(INSTALL) --python $(@D) --editable . --group adapters
 	@touch $@
 
 .venvs/spark/.ready: pyproject.toml | $(BIN)/uv

@@ -11,13 +11,13 @@ WRITER_TASK = "airflow.load_page_views.identify_visitors"
 
 
 def test_on_one_machine(tmp_path):
-    with running_company(tmp_path, "3.3") as company:
+    with running_company(tmp_path, "airflow-3.3") as company:
         Story(company).play()
 
 
 @pytest.mark.slow
 def test_with_celery_workers_that_use_the_rest_api_behind_a_url_prefix(tmp_path):
-    with running_company(tmp_path, "3.3", celery=True, prefix="/team/airflow") as company:
+    with running_company(tmp_path, "airflow-3.3", celery=True, prefix="/team/airflow") as company:
         Story(company).play()
 
     dags_run_in = [{folder.name for folder in home.glob("logs/dag_id=*")} for home in company.workers]
@@ -26,9 +26,9 @@ def test_with_celery_workers_that_use_the_rest_api_behind_a_url_prefix(tmp_path)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("version", ["2.11", "3.1"])
-def test_on_older_airflows(tmp_path, version):
-    with running_company(tmp_path, version) as company:
+@pytest.mark.parametrize("venv", ["airflow2", "oldest"])
+def test_on_older_airflows(tmp_path, venv):
+    with running_company(tmp_path, venv) as company:
         Story(company).play()
 
 

@@ -24,10 +24,10 @@ def browser():
         yield started
 
 
-@pytest.fixture(scope="module", params=["3.3", pytest.param("3.1", marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=["airflow-3.3", pytest.param("oldest", marks=pytest.mark.slow)])
 def airflow(request, browser, tmp_path_factory):
     """With the example DAGs, which discovery joins to what dbt's hook recorded of the demo."""
-    venv = require_program(REPO / ".venvs" / f"airflow-{request.param}" / "bin" / "airflow").parent.parent
+    venv = require_program(REPO / ".venvs" / request.param / "bin" / "airflow").parent.parent
     home = tmp_path_factory.mktemp("airflow")
     shutil.copytree(built_demo(tmp_path_factory).root / ".foreshock", home / "state")
     shutil.copytree(REPO / "examples" / "dags", home / "dags")

@@ -62,10 +62,10 @@ class Company:
 
 
 @contextmanager
-def running_company(folder, airflow_version, *, celery=False, **airflow_options):
+def running_company(folder, venv_name, *, celery=False, **airflow_options):
     """With `celery`, two workers have homes of their own, and they and the terminal know only the REST API."""
     require_postgres()
-    venv = require_program(REPO / ".venvs" / f"airflow-{airflow_version}" / "bin" / "airflow").parent.parent
+    venv = require_program(REPO / ".venvs" / venv_name / "bin" / "airflow").parent.parent
     redis = require_program("redis-server") if celery else None
     with outfitter(folder, venv, **airflow_options) as stack:
         if celery:
