@@ -79,6 +79,12 @@ def test_the_walks_list_it(root):
     assert "paid.sql" in run(root, "col-downstream", "orders", "-c", "status").output
 
 
+def test_publishing_goes_to_the_environment_that_jobs_and_the_hook_use(root, store, monkeypatch):
+    monkeypatch.setenv("FORESHOCK_ENVIRONMENT", "staging")
+    answer(root, "scan", root / "bi", "--publish", "--name", "bi")
+    assert store.consumers(Environment.named("staging")) and not store.consumers(Environment.named())
+
+
 def test_a_warm_question_imports_no_reader(root):
     assert broken(root, *DROP) == ["sql.bi/paid.sql"]
     code = "import sys; from foreshock._cli import main; main(standalone_mode=False); print(*sys.modules)"

@@ -21,7 +21,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     consumer: str
     consumer_id: str
     change: str | None
-    owner: str | None
+    owner_team: str | None
     service: Service
     to: str
     state: Literal["sent", "pending", "ending"]
@@ -65,7 +65,7 @@ def _row(notice: Notice) -> Row:
         consumer=about.consumer,
         consumer_id=about.consumer_id,
         change=about.cause or None,
-        owner=about.owner,
+        owner_team=about.owner,
         service=notice.service,
         to=destination(notice),
         state="ending" if notice.ending else "pending" if notice.sent_as is None else "sent",

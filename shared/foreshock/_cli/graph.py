@@ -28,7 +28,7 @@ _WAYS: dict[str, tuple[Way, ...]] = {
 
 @click.command(short_help="Draw the graph as an HTML page, Mermaid or dot.")
 @click.argument("table", required=False)
-@options.one_column("-c", help="Draw the paths of this column of TABLE. It needs SQL.")
+@options.one_column(help="Draw the paths of this column of TABLE. It needs SQL.")
 @click.option(
     "--format", "form", type=click.Choice(list(_SUFFIXES), False), help="[default: by the suffix of --out, else html]"
 )

@@ -67,9 +67,9 @@ def _only(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -
     return values[0] if values else None
 
 
-def one_column(*flags: str, help: str, required: bool = False) -> Callable[[_Command], _Command]:
+def one_column(*, help: str, required: bool = False) -> Callable[[_Command], _Command]:
     """`impact` takes several, so people try that here too, and click would keep the last in silence."""
-    return click.option("--column", *flags, metavar="NAME", multiple=True, required=required, callback=_only, help=help)
+    return click.option("--column", "-c", metavar="NAME", multiple=True, required=required, callback=_only, help=help)
 
 
 def _words(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:

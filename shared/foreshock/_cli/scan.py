@@ -13,7 +13,14 @@ from foreshock._cli import options
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--publish", is_flag=True, help="Send them to the store, in place of what these paths sent before.")
 @click.option("--name", metavar="NAME", help="With --publish, whose files these are. [default: the repository's name]")
-@click.option("--environment", default="production", metavar="NAME", help="With --publish, a dbt target's name.")
+@click.option(
+    "--environment",
+    default="production",
+    envvar="FORESHOCK_ENVIRONMENT",
+    show_envvar=True,
+    metavar="NAME",
+    help="With --publish, a dbt target's name.",
+)
 @click.option("--owner", metavar="TEAM", help="Of consumers whose files name none. [default: from CODEOWNERS]")
 @click.option("--dialect", metavar="NAME", callback=options._dialect, help="Of their SQL. [default: the project's]")
 @click.option("--schema", metavar="[DB.]SCHEMA", help="Of tables that are named without one.")

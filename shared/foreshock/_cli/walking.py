@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def walk_command(name: str, way: Way, summary: str, details: str, *, needs_column: bool = False) -> click.Command:
     @click.command(name, short_help=summary, help=f"{summary}\n\n{details}")
     @click.argument("table")
-    @options.one_column("-c", required=needs_column, help="Follow this column. It needs SQL.")
+    @options.one_column(required=needs_column, help="Follow this column. It needs SQL.")
     @options.depth
     @options.kinds
     @options.tests

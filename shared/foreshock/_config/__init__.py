@@ -23,7 +23,9 @@ class Production(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shorthand: ClassVar[str] = "target"
 
     target: str = "prod"
+    """The name of a target in profiles.yml."""
     schema: str | None = None
+    """The target counts as production only when it writes to this schema."""
 
     def includes(self, target: str, schema: str) -> bool:
         return target == self.target and (self.schema is None or self.schema.lower() == schema.lower())
@@ -32,11 +34,17 @@ class Production(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     production: Production = Production()
     policy: Policy = Policy()
+    """What fails `foreshock check`."""
     owners: dict[str, Contact] = {}
+    """How to reach each owner, by the name that reports give them."""
     scan: tuple[ScanEntry, ...] = ()
+    """Files and folders of outside consumers, which then count in every answer."""
     aliases: Aliases = {}
+    """Each table, with the other names that consumers give it."""
     alerts: Alerts = Alerts()
+    """Where owners are told of breaks. Secrets come from the environment."""
     contracts: tuple[ContractEntry, ...] = ()
+    """Which contract's data lands in which dbt source or model."""
 
 
 def read_config(root: Path) -> Config:

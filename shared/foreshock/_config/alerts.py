@@ -13,28 +13,31 @@ class SlackRoute(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shorthand: ClassVar[str] = "channel"
 
     channel: str | None = None
-    """For owners who have none of their own."""
+    """The channel for owners who have none of their own."""
     risk: _Risk = "medium"
-    """The lowest that earns a message."""
+    """The lowest risk that earns a message."""
 
 
 class JiraRoute(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shorthand: ClassVar[str] = "project"
 
     project: str | None = None
-    """For owners who have none of their own."""
+    """The project key for owners who have none of their own."""
     risk: _Risk = "high"
-    """The lowest that earns a ticket."""
+    """The lowest risk that earns a ticket."""
     issue_type: str = "Task"
+    """The type of the tickets that are opened."""
     done: str | None = None
     """The transition or status that closes a ticket. By default, the first that leads to a done status."""
 
 
 class Alerts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     slack: SlackRoute | None = None
+    """Turns Slack messages on."""
     jira: JiraRoute | None = None
+    """Turns Jira tickets on."""
     verdict: Literal["breaks", "unproven", "blocked", "drifts", "reshaped"] = "breaks"
-    """The mildest that a check tells of."""
+    """The mildest verdict that a check tells of."""
 
     @property
     def are_on(self) -> bool:

@@ -14,6 +14,6 @@ class Contact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reviewers: tuple[Handle, ...] = ()
     """Handles on the code host: `@org/team`, `@user`."""
     slack: str | None = None
-    """A channel."""
+    """A Slack channel."""
     jira: str | None = None
-    """A project key."""
+    """A Jira project key."""

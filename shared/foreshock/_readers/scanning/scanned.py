@@ -19,7 +19,7 @@ _NOTES_SHOWN = 5
 class Unreadable(msgspec.Struct, frozen=True):
     file: str
     cause: str
-    is_kept: bool = False
+    is_kept: bool = msgspec.field(default=False, name="stale")
     """What it said before still counts."""
 
     @property
