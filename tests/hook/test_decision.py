@@ -430,3 +430,13 @@ def test_a_contract_changed_together_with_its_sql_earns_a_warning():
     assert shop.run() == {}
     assert shop.run(stg="select cast(id as text) as id from dev.raw") == {Concern.CONTRACT: "stg"}
     assert "changes `id` from `int` to `text`" in messages.going_ahead(shop.decision, "fail")
+
+
+def test_sql_on_an_unknown_table_gets_its_note():
+    shop, unknown = Shop(), Mention(("status",), Doubt("its table is not known", "name it"))
+    script = Node(id="code.job", name="job.py", tool="python", type="script", file="job.py", unplaced=(unknown,))
+    shop.memory.consumers = [script]
+    assert shop.run(stg=NO_STATUS) == {}
+    assert "note: job.py:1: job.py names `status`" in messages.going_ahead(shop.decision, "fail")
+    shop.run(stg="select id, status from dev.raw")
+    assert not shop.decision.notes

@@ -57,6 +57,7 @@ class _Judge:
         if later:
             self._warn_of_the_rest(left, later)
             self._note_unrun_branches(later)
+            self._decision.notes += later.outcome.unplaced_notes(self._estate)
         self._review_open_breaks(left, still_open)
         self._warn_of_seeds_and_outsiders()
         self._warn_of_contracts()

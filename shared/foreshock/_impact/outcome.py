@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 
-from foreshock._estate import Node
+from foreshock._estate import Estate, Node
 from foreshock._impact.locate import Locator, Remark
 from foreshock._impact.shifts import Shifts
 from foreshock._impact.unplaced import unplaced_notes
@@ -86,10 +86,13 @@ class Outcome:
             for each in self._locator.evidence(remarks)
         ]
 
+    def unplaced_notes(self, estate: Estate) -> list[str]:
+        return unplaced_notes(estate, self.changes, self._locator)
+
     def report(self, depth: int | None = None) -> ImpactReport:
         within = [node_id for node_id, finding in self.findings.items() if depth is None or len(finding.via) <= depth]
         nodes = sorted(map(self.affected, within), key=lambda node: (node.depth, -node.verdict.gravity, node.id))
-        notes = [*self.notes, *self.aside_notes(), *unplaced_notes(self.after.estate, self.changes, self._locator)]
+        notes = [*self.notes, *self.aside_notes(), *self.unplaced_notes(self.after.estate)]
         if deeper := len(self.findings) - len(within):
             notes.append(f"{deeper} more affected {'node lies' if deeper == 1 else 'nodes lie'} beyond depth {depth}.")
         return ImpactReport(changes=self.changes, affected_nodes=nodes, notes=notes)
