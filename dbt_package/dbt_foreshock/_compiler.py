@@ -24,6 +24,8 @@ _HARMLESS = frozenset(
         "get_seed_file_path", "external_root", "is_motherduck", "is_ducklake", "compare_dbr_version",
     }
 )  # fmt: skip
+_SIZE_IN_TYPE = ("bigquery", "spark", "databricks")
+"""Their columns have no fields for a size."""
 
 
 class _CannotTell(Exception):
@@ -115,7 +117,8 @@ class _Adapter:
         # Templates put the type into casts, so an unknown one must still be SQL.
         data_type = data_type or kind.translate_type("string")
         plain = data_type.partition("(")[0].lower() in ("numeric", "decimal", "number", "varchar", "character varying")
-        return kind.from_description(name, data_type) if plain and data_type.endswith(")") else kind(name, data_type)
+        is_sized = plain and data_type.endswith(")") and self._dbt.adapter.type() not in _SIZE_IN_TYPE
+        return kind.from_description(name, data_type) if is_sized else kind(name, data_type)
 
     def _table(self, *parts: str | None) -> str:
         """The id of the node or parent that has this name, if one has."""

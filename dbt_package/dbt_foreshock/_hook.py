@@ -19,7 +19,6 @@ from dbt_foreshock._sharing import (
     share_outline,
     share_scanned,
 )
-from dbt_foreshock._warehouse import Warehouse
 from foreshock._cache import Cache
 from foreshock._config import Config, read_config
 from foreshock._estate import Node, Query
@@ -145,7 +144,7 @@ class Hook:
     def _as_built(self, run: Run, built: dict[str, Any]) -> tuple[list[Node], dict[str, str]]:
         """The nodes to record, and the digests of the inputs of those that only dbt could compile."""
         self._dbt.forget_relations()
-        warehouse = Warehouse(self._dbt)
+        warehouse = self._project.warehouse()
         warehouse.stored(built)
 
         def columns_of(node_id: str) -> Columns | None:

@@ -8,7 +8,7 @@ import gc
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
@@ -81,6 +81,7 @@ class Invocation:
         self.can_stop = tuple(map(int, context["dbt_version"].split(".")[:2])) >= (1, 9)
         self.selected = _selected_by_task() or set(context["selected_resources"])
         self._listed: dict[tuple[str, str], dict[str, Any]] = {}
+        self._refusals: dict[tuple[str, str], Exception] = {}
 
     def flag(self, name: str) -> Any:
         return getattr(self.config.args, name, None)
@@ -109,20 +110,34 @@ class Invocation:
         quoting = type("Unset", (), {"quoting": {}}) if node.resource_type == "source" else self.config
         return self.adapter.Relation.create_from(quoting, node)
 
-    def existing(self, database: str | None, schema: str, identifier: str) -> Any:
+    def existing(self, database: str | None, schema: str, identifier: str, quoting: Any = None) -> Any:
         """The relation if it exists. dbt's cache is read but never filled: that could change what it builds."""
         key = ((database or "").lower(), schema.lower())
+        if key in self._refusals:
+            raise self._refusals[key]
         if key not in self._listed:
-            if (database, schema) in self.adapter.cache:
-                found = self.adapter.cache.get_relations(database, schema)
-            else:
-                place = self.adapter.Relation.create(database, schema, "", quote_policy=self.config.quoting)
-                found = self.adapter.list_relations_without_caching(place.without_identifier())
-            self._listed[key] = {relation.identifier.lower(): relation for relation in found}
-        return self._listed[key].get(identifier.lower())
+            try:
+                found = self._relations_in(database, schema, quoting.to_dict() if quoting else self.config.quoting)
+            except Exception as error:
+                self._refusals[key] = error
+                raise
+            # From dbt 1.11 a listing has functions too, which may share a table's name.
+            self._listed[key] = {each.identifier.lower(): each for each in found if each.type != "function"}
+        return self._listed[key].get(identifier.strip('"`').lower())
+
+    def _relations_in(self, database: str | None, schema: str, quoting: dict[str, bool]) -> Any:
+        if (database, schema) in self.adapter.cache:
+            return self.adapter.cache.get_relations(database, schema)
+        place = self.adapter.Relation.create(database, schema, "", quote_policy=quoting)
+        return self.adapter.list_relations_without_caching(place.without_identifier())
+
+    def is_cached(self, database: str | None, schema: str, identifier: str) -> bool | None:
+        """Whether the relation exists, or None if it would take a statement to tell."""
+        return bool(self.existing(database, schema, identifier)) if (database, schema) in self.adapter.cache else None
 
     def forget_relations(self) -> None:
         self._listed.clear()
+        self._refusals.clear()
 
     def catalog(self, relations: list[Any]) -> list[dict[str, Any]] | None:
         """The columns of these relations, one query for each database. None if the adapter cannot do that."""
@@ -137,6 +152,15 @@ class Invocation:
             table = self.adapter._get_one_catalog_by_relations(database, group, schemas)
             rows += [{key.lower(): value for key, value in row.items()} for row in table.rows]
         return rows
+
+    def query(self, sql: str) -> list[Any]:
+        """Through the adapter, so that it is logged, and has the project's query comment and retries."""
+        return [row.values() for row in self.adapter.execute(sql, auto_begin=True, fetch=True)[1].rows]
+
+    def in_catalog(self, name: str) -> AbstractContextManager[Any]:
+        """Databricks shows the tables of the session's catalog only."""
+        enter = getattr(self.adapter, "_catalog", None)
+        return enter(name) if enter and name else nullcontext()
 
     def rows(self, sql: str) -> list[Any]:
         """Run a query of our own, without the cost of dbt's events and result tables."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -34,8 +35,13 @@ class Project:
         empty = self._manifest(())
         self.mask = RunMask(empty.metadata)
         self._unrun = UnrunBranches(empty, self.root)
-        self._warehouse = Warehouse(dbt)
+        self._warehouse = self.warehouse()
         self._compiler = Compiler(dbt, self._warehouse, self.mask)
+
+    def warehouse(self) -> Warehouse:
+        """As it is from now on."""
+        circles = (self._selected_and_inputs, self.within_reach, self.everything)
+        return Warehouse(self._dbt, (circle() for circle in circles))
 
     def stored(self, node_ids: Collection[str]) -> Mapping[str, Stored]:
         return self._warehouse.stored(node_ids)
@@ -55,16 +61,24 @@ class Project:
 
     def within_reach(self) -> set[str]:
         """The selected nodes, all below them, and all above those."""
+        children: dict[str, list[str]] = {}
+        for key, above in self._parents.items():
+            for parent in above:
+                children.setdefault(parent, []).append(key)
+        return _closure(_closure(self._dbt.selected, children), self._parents)
+
+    def _selected_and_inputs(self) -> set[str]:
+        ephemeral = (key for key, node in self._dbt.manifest.nodes.items() if node.is_ephemeral_model)
+        passing = self._parents.keys() & {*self._dbt.selected, *ephemeral}
+        return _closure(self._dbt.selected, {key: self._parents[key] for key in passing})
+
+    @cached_property
+    def _parents(self) -> dict[str, list[str]]:
         undeclared = undeclared_parents(self._resources)
-        parents = {
+        return {
             key: [*getattr(resource, "depends_on_nodes", ()), *undeclared.get(key, ())]
             for key, resource in self._resources.items()
         }
-        children: dict[str, list[str]] = {}
-        for key, above in parents.items():
-            for parent in above:
-                children.setdefault(parent, []).append(key)
-        return _closure(_closure(self._dbt.selected, children), parents)
 
     def run(self, node_ids: Collection[str]) -> Run:
         dbt = self._dbt

@@ -2,51 +2,96 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from dbt_foreshock._catalog import Catalog, Table
 from dbt_foreshock._internals import Invocation
 from foreshock._estate import Column
 from foreshock._estate.names import quoted_name
 from foreshock._gate import Stored
+from foreshock._sql.dialects import rules_for
 
 _RELATIONS_PER_QUERY = 200
 
 
 class Warehouse:
-    """It remembers each answer, so it shows one moment of the run."""
+    """It remembers each answer, so it shows one moment of the run.
 
-    def __init__(self, dbt: Invocation) -> None:
-        self._dbt = dbt
+    `circles` are ever wider sets of nodes. A question that needs a statement reads the next circle with it, so a walk
+    up or down the graph costs no more statements than there are circles.
+    """
+
+    def __init__(self, dbt: Invocation, circles: Iterator[Iterable[str]]) -> None:
+        self._dbt, self._circles = dbt, circles
+        self._catalog = Catalog(dbt)
+        self._rules = rules_for(dbt.adapter.type())
         self._known: dict[str, Stored | None] = {}
 
     def stored(self, node_ids: Collection[str]) -> dict[str, Stored]:
         wanted = [node_id for node_id in node_ids if node_id not in self._known]
-        places = {node_id: place for node_id in wanted if (place := self.place(node_id))}
-        columns = self._columns([relation for relation, _ in places.values()])
+        if unread := self._catalog.unread(self._tables(wanted)):
+            self._catalog.read([*unread, *self._tables(next(self._circles, ()))])
+        places = {node_id: place for node_id in wanted if (place := self._place(node_id))}
+        described = self._columns([relation for relation, _, columns in places.values() if not columns])
         self._known.update(dict.fromkeys(wanted))
-        for node_id, (relation, deferred) in places.items():
-            if found := columns.get(_key(relation)):
+        for node_id, (relation, deferred, columns) in places.items():
+            if found := columns or described.get(_key(relation)):
                 self._known[node_id] = Stored(found, relation.type in ("view", "materialized_view"), deferred)
         return {node_id: stored for node_id in node_ids if (stored := self._known[node_id])}
 
-    def place(self, node_id: str) -> tuple[Any, bool] | None:
-        """The existing relation that dbt will use for a node, and whether it is the deferred one."""
-        dbt = self._dbt
-        node = dbt.manifest.nodes.get(node_id) or dbt.manifest.sources[node_id]
-        other = dbt.flag("defer") and getattr(node, "defer_relation", None)
-        favoured = other and dbt.flag("favor_state") and node_id not in dbt.selected
-        if not favoured and (own := self._existing(node)):
-            return own, False
-        deferred = other and self._existing(other)
-        return (deferred, True) if deferred else None
+    def _tables(self, node_ids: Iterable[str]) -> Iterator[Table]:
+        """Those that these nodes may stand for, as far as dbt's cache tells."""
+        for node_id in node_ids:
+            for resource, _ in self._candidates(node_id):
+                is_there = self._dbt.is_cached(resource.database, resource.schema, resource.identifier)
+                if is_there is not False:
+                    yield self._table(self._dbt.relation(resource))
+                if is_there:
+                    break
 
-    def _existing(self, node: Any) -> Any:
+    def _candidates(self, node_id: str) -> Iterator[tuple[Any, bool]]:
+        """Where dbt looks for a node, in order, and whether that is the deferred place."""
+        dbt = self._dbt
+        node = dbt.manifest.nodes.get(node_id) or dbt.manifest.sources.get(node_id)
+        if not node or not (node.resource_type == "source" or (node.is_refable and not node.is_ephemeral_model)):
+            return
+        other = dbt.flag("defer") and getattr(node, "defer_relation", None)
+        if not (other and dbt.flag("favor_state") and node_id not in dbt.selected):
+            yield node, False
+        if other:
+            yield other, True
+
+    def _place(self, node_id: str) -> tuple[Any, bool, tuple[Column, ...] | None] | None:
+        """The existing relation that dbt will use, whether it is the deferred one, and its columns if they are read."""
+        for resource, deferred in self._candidates(node_id):
+            relation = self._dbt.relation(resource)
+            columns = self._catalog.answers.get(self._table(relation))
+            is_own = not deferred and resource.resource_type != "source"
+            # Only of the run's own relations does it matter whether they are views, which takes a listing.
+            if is_own or columns is None:
+                relation = self._existing(relation, is_own)
+            elif not columns:
+                continue
+            if relation:
+                return relation, deferred, columns
+        return None
+
+    def _table(self, relation: Any) -> Table:
+        def stored(name: str | None, quoted: bool) -> str:
+            bare = (name or "").strip('"`')
+            return self._rules.stored(bare, quoted or bare != name)
+
+        policy = relation.quote_policy
+        parts = (relation.database, relation.schema, relation.identifier)
+        return Table(*map(stored, parts, (policy.database, policy.schema, policy.identifier)))
+
+    def _existing(self, relation: Any, is_own: bool) -> Any:
         try:
-            return self._dbt.existing(node.database, node.schema, node.identifier)
+            return self._dbt.existing(relation.database, relation.schema, relation.identifier, relation.quote_policy)
         except Exception:
-            # A source may lie where this role cannot look. A model's own schema must be readable.
-            if node.resource_type != "source":
+            # A source or production may lie where this role cannot look. A model's own schema must be readable.
+            if is_own:
                 raise
             self._dbt.recover()
             return None

@@ -1,0 +1,51 @@
+"""How many statements the hook asks dbt to send. tests/hook/test_adapters.py counts them in the real adapters."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from dbt_foreshock._warehouse import Warehouse
+
+
+class Dbt:
+    """Sources t0, t1... in a Snowflake database. `rows` answer every query."""
+
+    def __init__(self, count, quoted=False, rows=None):
+        self.sent, self._rows = [], rows
+        self.adapter = SimpleNamespace(type=lambda: "snowflake")
+        policy = SimpleNamespace(database=False, schema=False, identifier=quoted)
+        place = {"database": "lake", "schema": "raw", "resource_type": "source", "type": None, "quote_policy": policy}
+        sources = {f"t{number}": SimpleNamespace(identifier=f"t{number}", **place) for number in range(count)}
+        self.manifest = SimpleNamespace(nodes={}, sources=sources)
+
+    def query(self, sql):
+        self.sent.append(sql)
+        named = re.findall(r"'(T\d+)'", sql) or map(str.upper, self.manifest.sources)
+        return self._rows or [("RAW", name, "ID", "DATE", 0, 1) for name in named]
+
+    def relation(self, node):
+        return node
+
+    def flag(self, name):
+        return None
+
+    def is_cached(self, *name):
+        return None
+
+
+@pytest.mark.parametrize("count", [10, 2500])
+def test_a_walk_costs_one_statement_for_each_circle_however_long_it_is(count):
+    dbt = Dbt(count)
+    warehouse = Warehouse(dbt, iter([["t0", "t1"], dbt.manifest.sources]))
+    assert all(warehouse.stored([each])[each].columns[0].name == "ID" for each in dbt.manifest.sources)
+    assert len(dbt.sent) == 2
+    assert "'T2'" not in dbt.sent[0]
+    assert len(dbt.sent[1]) < 1000
+
+
+@pytest.mark.parametrize(("quoted", "expected"), [(False, ["A", "B"]), (True, ["c"])])
+def test_tables_that_differ_only_in_case_are_kept_apart(quoted, expected):
+    rows = [("RAW", "t0", "c", "DATE", 0, 1), ("RAW", "T0", "B", "DATE", 0, 2), ("RAW", "T0", "A", "DATE", 0, 1)]
+    found = Warehouse(Dbt(1, quoted, rows), iter(())).stored(["t0"])
+    assert [column.name for column in found["t0"].columns] == expected
