@@ -10,9 +10,11 @@ from contextlib import closing, contextmanager, suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from time import monotonic
 
 STATE_FOLDER = ".foreshock"
 _LOCK_WAIT_SECONDS = 2
+_SHUNNED_SECONDS = 60
 _MAX_ENTRIES = 200_000
 _LARGE_BYTES = 1 << 18
 _MOST_UNSAVED_BYTES = 32 << 20
@@ -22,9 +24,10 @@ _CACHED_LAYERS = ("_estate", "_readers", "_sql", "_contracts", "_impact", "_proj
 def state_folder(root: Path) -> Path:
     """Foreshock's own folder under `root`, created so that git ignores it."""
     folder = root / STATE_FOLDER
-    if not (folder / ".gitignore").exists():
+    ignore = folder / ".gitignore"
+    if not (ignore.exists() and ignore.stat().st_size):  # A full disk or a kill may have left it empty.
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / ".gitignore").write_text("*\n")
+        ignore.write_text("*\n")
     return folder
 
 
@@ -63,6 +66,7 @@ class Cache:
         self._root = root
         self._unsaved: dict[str, tuple[str, bytes]] = {}
         self._bytes_since_save = 0
+        self._shunned_until = 0.0
 
     def get(self, key: str, stamp: str = "") -> bytes | None:
         return self.get_many([key], stamp).get(key)
@@ -76,7 +80,7 @@ class Cache:
                 found[key] = unsaved[1]
             else:
                 wanted.append(key)
-        if wanted and self._root and (self._root / STATE_FOLDER / "cache.db").exists():
+        if wanted and self._root and os.path.exists(self._root / STATE_FOLDER / "cache.db"):
             with self._open(self._root) as database:
                 for key in wanted if database else ():
                     if database and (value := _read(database, key, stamp)) is not None:
@@ -87,7 +91,7 @@ class Cache:
         """Whatever their stamps and the version of our code: for what can no longer be worked out again."""
         keys = list(keys)
         found = {key: self._unsaved[key][1] for key in keys if key in self._unsaved}
-        if keys and self._root and (self._root / STATE_FOLDER / "cache.db").exists():
+        if keys and self._root and os.path.exists(self._root / STATE_FOLDER / "cache.db"):
             with self._open(self._root) as database:
                 for key in keys:
                     query = "select checksum, value from entries where key = ?"
@@ -106,7 +110,7 @@ class Cache:
         self._bytes_since_save = 0
         if not (self._root and self._unsaved):
             return
-        rows = [(key, value, _checksum(stamp, value)) for key, (stamp, value) in self._unsaved.items()]
+        rows = ((key, value, _checksum(stamp, value)) for key, (stamp, value) in self._unsaved.items())
         with self._open(self._root) as database:
             if database:
                 database.executemany("replace into entries (key, value, checksum) values (?, ?, ?)", rows)
@@ -115,24 +119,37 @@ class Cache:
                 database.commit()
                 self._unsaved.clear()
 
-    @staticmethod
     @contextmanager
-    def _open(root: Path) -> Iterator[sqlite3.Connection | None]:
+    def _open(self, root: Path) -> Iterator[sqlite3.Connection | None]:
+        if monotonic() < self._shunned_until:
+            yield None
+            return
         try:
             path = state_folder(root) / "cache.db"
             connection = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)
         except (OSError, sqlite3.Error):
             yield None
             return
-        with closing(connection), _discarding_if_damaged(path):
+        with closing(connection), self._surviving_faults(path):
             usable = None
-            with _discarding_if_damaged(path):
+            with self._surviving_faults(path):
                 connection.execute("pragma synchronous = off")
                 connection.execute("pragma page_size = 16384")
                 # The value comes last, or SQLite would walk all of its pages to reach the checksum.
                 connection.execute("create table if not exists entries (key text primary key, checksum, value blob)")
                 usable = connection
             yield usable
+
+    @contextmanager
+    def _surviving_faults(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            if "locked" in str(error):  # One question opens the file many times, and would wait at each.
+                self._shunned_until = monotonic() + _SHUNNED_SECONDS
+            elif not any(passing in str(error) for passing in ("readonly", "full", "no such rowid")):
+                with suppress(OSError):
+                    os.unlink(path)
 
 
 def _read(database: sqlite3.Connection, key: str, stamp: str) -> bytes | None:
@@ -146,16 +163,6 @@ def _read(database: sqlite3.Connection, key: str, stamp: str) -> bytes | None:
     elif value is None:
         [value] = database.execute("select value from entries where key = ?", [key]).fetchone() or [None]
     return value if isinstance(value, bytes) and checksum == _checksum(stamp, value) else None
-
-
-@contextmanager
-def _discarding_if_damaged(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, UnicodeDecodeError) as error:
-        if not any(passing in str(error) for passing in ("locked", "readonly", "full", "no such rowid")):
-            with suppress(OSError):
-                os.unlink(path)
 
 
 def _checksum(stamp: str, value: bytes) -> str:

@@ -6,15 +6,17 @@ import sqlite3
 import subprocess
 import sys
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 from sqlalchemy import event
 
-from foreshock._store import StoreError, open_store
+from foreshock._store import StoreError, open_store, schema
+from foreshock._store.rows import encode
 from foreshock._store.sql_store import SqlStore
-from support.stores import AIRFLOW, DAG, DEV, model, task
+from support.stores import AIRFLOW, DAG, DEV, TASK, model, task
 
 
 def test_twenty_publishers_some_killed_in_mid_write_lose_no_acknowledged_fact(empty_url):
@@ -34,6 +36,26 @@ def test_twenty_publishers_some_killed_in_mid_write_lose_no_acknowledged_fact(em
     if store.database.address.is_sqlite:
         with closing(sqlite3.connect(str(store.database.address))) as connection:
             assert connection.execute("pragma integrity_check").fetchall() == [("ok",)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("revision", [None, "0001"])
+def test_a_migration_that_is_killed_after_any_statement_leaves_no_trace(empty_url, revision):
+    store = SqlStore(empty_url)
+    if revision:
+        with store.database._engine.begin() as connection:
+            schema.migrate(connection, revision)
+            rows = {"environments": ("", "", "", AIRFLOW.target), "consumers": (DAG, TASK, encode(task()))}
+            for table, values in rows.items():
+                row = (AIRFLOW.key, *values, "2020-01-01 00:00:00.000000")
+                connection.exec_driver_sql(f"insert into foreshock_{table} values {row}")
+    script = Path(__file__).with_name("migrators.py")
+    done = subprocess.run([sys.executable, script, empty_url], capture_output=True, text=True, timeout=240)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert int(done.stdout) > 10
+    assert store.database.upgrade() == schema.NEWEST
+    assert store.consumers(AIRFLOW) == ([task()] if revision else [])
+    print(f"killed at {int(done.stdout)} moments")
 
 
 def test_a_locked_store_says_so_and_recovers(url):
@@ -82,6 +104,22 @@ def test_a_server_that_fails_in_mid_call_is_not_waited_for(postgres_url, how):
     assert store.consumers(AIRFLOW) == [task()]
 
 
+def test_a_server_that_freezes_right_after_the_login_is_not_waited_for(postgres_url):
+    """As a pooler does, which lets a client in and has no database behind it."""
+    store, backends = SqlStore(postgres_url, wait_seconds=0.1), []
+
+    def freeze(connection, _):
+        backends.append(connection.get_backend_pid())
+        os.kill(backends[0], signal.SIGSTOP)
+
+    event.listen(store.database._engine, "connect", freeze, insert=True)
+    with ThreadPoolExecutor() as threads:
+        try:
+            assert "no answer" in str(threads.submit(store.version).exception(20))
+        finally:
+            os.kill(backends[0], signal.SIGCONT)
+
+
 def test_a_server_that_never_answers_is_not_waited_for():
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(StoreError, match="timeout"):
         SqlStore(f"postgresql://me@127.0.0.1:{silent.getsockname()[1]}/db", wait_seconds=0.1).version()
@@ -97,6 +135,26 @@ def test_a_damaged_store_is_named_and_left_alone(store, tmp_path):
     path.unlink()
     store.record(DEV, [model("a")], "run")
     assert list(store.baseline(DEV)) == ["a"]
+
+
+def test_any_page_of_a_store_may_be_lost_and_no_consumer_goes_missing_in_silence(store, tmp_path):
+    tasks = [task("select 1 " * 50, id=f"{DAG}.{n:02}") for n in range(30)]
+    store.publish(AIRFLOW, DAG, tasks)
+    path, refused = tmp_path / ".foreshock/store.db", 0
+    whole = path.read_bytes()
+    for start in range(0, len(whole), 4096):
+        for damaged in (whole[:start] + bytes(4096) + whole[start + 4096 :], whole[: start + 1000]):
+            path.write_bytes(damaged)
+            try:
+                assert (store.environments(), store.consumers(AIRFLOW)) == ([AIRFLOW], tasks)
+            except StoreError:
+                refused += 1
+    assert refused > 10
+
+
+def test_a_store_on_a_disk_that_is_gone_is_not_taken_for_an_empty_one(tmp_path):
+    with pytest.raises(StoreError, match="folder"):
+        SqlStore(f"sqlite:///{tmp_path}/unmounted/store.db").consumers(AIRFLOW)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from foreshock import _files
 from foreshock._cli import options, output
-from foreshock.errors import ForeshockError
 
 if TYPE_CHECKING:
     from foreshock._explorer.snapshot import Snapshot
@@ -103,17 +103,4 @@ def destination(out: str | None, project: str, root: Path, suffix: str) -> Path:
 
 
 def save(path: Path, content: bytes) -> None:
-    """An earlier file stays whole if this fails."""
-    draft = path.with_name(f".foreshock-{os.getpid()}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
-            path.write_bytes(content)
-            return
-        try:
-            draft.write_bytes(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise ForeshockError(f"Cannot write {path}: {error.strerror}. Name another file with --out.") from None
+    _files.save(path, content, "Name another file with --out.")

@@ -11,12 +11,12 @@ import click
 import msgspec
 
 from foreshock._cli import output
+from foreshock._files import save
 from foreshock._report import printable, render_text
 from foreshock._report.folding import counted
 from foreshock._report.objections import objection_lines
 from foreshock._report.review import LatestRun, Review, ruling_lines
 from foreshock._report.style import Paint
-from foreshock.errors import ForeshockError
 
 if TYPE_CHECKING:
     from foreshock._policy.ruling import Ruling
@@ -48,12 +48,7 @@ class Forms:
             click.echo(self._encoded(form), nl=False)
 
     def write(self, form: str, path: Path) -> None:
-        content = self._encoded(form)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-        except OSError as error:
-            raise ForeshockError(f"{path} cannot be written: {error.strerror}.") from None
+        save(path, self._encoded(form), "Name another file with --output.")
 
     def _encoded(self, form: str) -> bytes:
         if form == "markdown":

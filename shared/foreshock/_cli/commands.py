@@ -7,12 +7,11 @@ from typing import Any
 
 import click
 
+from foreshock._cli.ending import clear_endings
 from foreshock._cli.groups import LazyGroup
-from foreshock._cli.output import print_error
-from foreshock.errors import ForeshockError
 
 _SECTIONS = {
-    "Set up": ("init", "doctor", "completion"),
+    "Set up": ("init", "doctor", "completion", "schema"),
     "Before you change a table": ("impact", "unused", "audit"),
     "Check a change that you made": ("check", "accept", "comment", "contract"),
     "Explore the lineage": (
@@ -30,20 +29,8 @@ class _Commands(LazyGroup):
             gc.disable()
             ctx.call_on_close(gc.enable)
             ctx.call_on_close(gc.freeze)  # Or the first collection, and the one at exit, would walk it all.
-        try:
+        with clear_endings():
             return super().invoke(ctx)
-        except ForeshockError as error:
-            print_error(str(error))
-            ctx.exit(2)
-        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
-            raise
-        except Exception:
-            # Python would exit 1, which a pipeline takes for a gate that has judged and failed.
-            import traceback
-
-            traceback.print_exc()
-            print_error("Foreshock itself failed, and nothing was checked. Please report the traceback above.")
-            ctx.exit(2)
 
 
 @click.group(

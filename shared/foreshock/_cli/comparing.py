@@ -12,6 +12,7 @@ import click
 
 from foreshock._cli import options, output
 from foreshock._cli.compiling import COMPILE_OPTIONS, compiling
+from foreshock._cli.ending import needing_the_store
 
 if TYPE_CHECKING:
     from foreshock._project.checking import Checked
@@ -44,7 +45,7 @@ class Comparison:
         from foreshock._project import Project, checking
 
         how = compiling(self.no_compile, self.target, self.profiles_dir, self.dbt_vars)
-        with output.progress_bar() as progress:
+        with needing_the_store(), output.progress_bar() as progress:
             project = Project(self.project_dir, parallel=True, progress=progress)
             return checking.check(project, self.state, how, self.base)
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
 from foreshock._cli import output
+from foreshock._cli.ending import tidy_when_terminated
 
 if TYPE_CHECKING:
     from foreshock._project.compiling import Compiling
@@ -33,4 +35,10 @@ def compiling(no_compile: bool, target: str | None, profiles_dir: str | None, db
 
     passed_on = {"target": target, "profiles-dir": profiles_dir and os.path.abspath(profiles_dir), "vars": dbt_vars}
     arguments = [f"--{name}={value}" for name, value in passed_on.items() if value]
-    return Compiling(not no_compile, arguments, output.waiting_for_dbt)
+    return Compiling(not no_compile, arguments, _while_dbt_runs)
+
+
+@contextmanager
+def _while_dbt_runs(why: str) -> Iterator[None]:
+    with tidy_when_terminated(), output.waiting_for_dbt(why):
+        yield

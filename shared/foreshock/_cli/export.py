@@ -10,7 +10,7 @@ import msgspec
 
 from foreshock._cli import options
 from foreshock._cli.walking import opened
-from foreshock.errors import ForeshockError
+from foreshock._files import save
 
 
 @click.command(short_help="Write the lineage as OpenLineage events.")
@@ -52,7 +52,4 @@ def export(
 def _save(path: Path, content: bytes) -> None:
     import gzip
 
-    try:
-        path.write_bytes(gzip.compress(content) if path.suffix.lower() == ".gz" else content)
-    except OSError as error:
-        raise ForeshockError(f"{path} cannot be written: {error.strerror}.") from None
+    save(path, gzip.compress(content) if path.suffix.lower() == ".gz" else content, "Name another file with --out.")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from foreshock._cli import options
+from foreshock._cli.ending import even_if_unread
 
 if TYPE_CHECKING:
     from foreshock._config import Config
@@ -43,7 +44,13 @@ def _web_address(context: click.Context, option: click.Parameter, url: str | Non
 
 _OPTIONS = (
     click.option("--approved-by", multiple=True, metavar="HANDLE", help="Who has approved the change. Repeatable."),
-    click.option("--format", "form", type=click.Choice(_FORMS, case_sensitive=False), default="text"),
+    click.option(
+        "--format",
+        "form",
+        type=click.Choice(_FORMS, case_sensitive=False),
+        default="text",
+        help="How to print the answer.",
+    ),
     click.option(
         "--output",
         "outputs",
@@ -101,7 +108,8 @@ class Judging:
             objections=checked.objections,
         )
         forms = Forms(checked, ruling, self.show_all, self.airflow_url, in_json)
-        forms.print(self.printed)
+        with even_if_unread():
+            forms.print(self.printed)
         for path, written in self.outputs.items():
             forms.write(written, path)
         if self.notify or self.dry_run:

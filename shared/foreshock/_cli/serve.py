@@ -14,6 +14,8 @@ from click.core import ParameterSource
 from foreshock._cli import options
 from foreshock.errors import ForeshockError
 
+_STOP_SECONDS = 8  # Longer than a write waits for the store, and shorter than Docker waits for us.
+
 
 @click.command(short_help="Serve the lineage page and the REST API.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a key.")
@@ -67,7 +69,8 @@ def serve(
         gc.enable()  # Other commands are short, and run without it.
         with suppress(KeyboardInterrupt):
             # No access log: a caller may put a key into a URL by mistake.
-            uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+            config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=_STOP_SECONDS)
+            uvicorn.Server(config).run([listener])
 
 
 def _project_root(folder: str, store_only: bool) -> Path | None:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import codecs
-import os
 import re
-import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from foreshock._files import save, taking_turns
 from foreshock._policy.acceptance import ACCEPTED_FILE, Acceptance
 from foreshock.errors import ForeshockError
 
@@ -29,7 +27,11 @@ def read_accepted(root: str | Path) -> list[Acceptance]:
 
 
 def append_accepted(root: Path, new: Sequence[Acceptance]) -> None:
-    path = root / ACCEPTED_FILE
+    with taking_turns(root):
+        _append(root / ACCEPTED_FILE, new)
+
+
+def _append(path: Path, new: Sequence[Acceptance]) -> None:
     content = _content(path)
     expected = [*_parse(content, path), *new]
     encoding = _ENCODINGS.get(content[:2], "utf-8")
@@ -39,7 +41,7 @@ def append_accepted(root: Path, new: Sequence[Acceptance]) -> None:
             f"{path} is laid out so that nothing can be appended, and is unchanged. "
             "Make it a plain list, with `- table:` at the start of each entry and no brackets or `...` around them."
         )
-    _replace(path.resolve(), content)
+    save(path, content, "Nothing was accepted. Mend that, and run this again.")
 
 
 def _content(path: Path) -> bytes:
@@ -48,7 +50,9 @@ def _content(path: Path) -> bytes:
     except FileNotFoundError:
         return b""
     except OSError as error:
-        raise ForeshockError(f"{path} cannot be read: {error.strerror}.") from None
+        raise ForeshockError(
+            f"{path} cannot be read: {error.strerror}. Make it a file that this user may read."
+        ) from None
 
 
 def _parse(content: bytes, path: Path) -> list[Acceptance]:
@@ -88,19 +92,3 @@ def _lines(acceptance: Acceptance) -> list[str]:
     # One line for each consumer, so that deleting a line is all that it takes to strike one off.
     dumped = yaml.safe_dump([entry], sort_keys=False, allow_unicode=True, default_flow_style=None, width=10**6)
     return dumped.rstrip("\n").split("\n")
-
-
-def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise ForeshockError(f"{path} cannot be written, and is unchanged: {error.strerror}.") from None

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from foreshock._readers.scanning.scanned import Scanned
 
 _SETTINGS = ("FORESHOCK_STORE", "FORESHOCK_URL")
+_EMPTY = "The store is empty, so no published consumer was counted. If it should not be, check which store is named."
 
 
 class ProjectStore:
@@ -41,7 +42,12 @@ class ProjectStore:
 
     @property
     def exists(self) -> bool:
-        return not self.is_own or self._file.exists()
+        try:
+            return not self.is_own or bool(self._file.stat())
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except OSError:  # Opening it will say what is wrong.
+            return True
 
     @cached_property
     def store(self) -> Store:
@@ -97,4 +103,9 @@ class ProjectStore:
             memory = Memory.without_store(here, config.production, scanned)
         memory.aliases = config.aliases
         outside = Outside(estate, memory)
-        return outside.estate, outside.notes
+        is_empty = not (memory.consumers or memory.production_consumers) and self._is_empty()
+        return outside.estate, [*outside.notes, _EMPTY] if is_empty else outside.notes
+
+    def _is_empty(self) -> bool:
+        """As after a slip in its address, or the loss of its file's content."""
+        return self._given is None and self.exists and not self.store.environments()

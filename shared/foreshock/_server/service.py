@@ -45,13 +45,16 @@ class Service:
         self._opening = threading.Lock()
         self._engine_thread = ThreadPoolExecutor(1, "foreshock-engine")  # The engine is not thread-safe.
         self._store_threads = ThreadPoolExecutor(_STORE_THREADS, "foreshock-store")
+        # In the order of arrival, or a write that its sender has given up on could land after the next, and undo it.
+        self._writer_thread = ThreadPoolExecutor(1, "foreshock-writer")
 
     async def with_view(self, caller: Caller, work: Callable[[View], _Result]) -> _Result:
         """Runs `work` on the estate as it is now, and as this caller may see it."""
         return await _run(self._engine_thread, lambda: self._view_for(caller, work))
 
-    async def with_store(self, work: Callable[[Store], _Result]) -> _Result:
-        return await _run(self._store_threads, lambda: work(self._opened_store()))
+    async def with_store(self, work: Callable[[Store], _Result], *, in_order: bool = False) -> _Result:
+        threads = self._writer_thread if in_order else self._store_threads
+        return await _run(threads, lambda: work(self._opened_store()))
 
     async def opened_store(self) -> Store:
         """For work that needs both the store and a view."""

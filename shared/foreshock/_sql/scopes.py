@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -16,13 +16,13 @@ from foreshock._cache import Cache, digest
 from foreshock._sql import ir
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+    from foreshock._sql.workers import Workers
 
 _BYTES_WORTH_A_PROCESS = 300_000
 _BATCH_BYTES = 50_000
 _Text = tuple[str, str]
 """SQL and its dialect."""
-_Batch = tuple[list[_Text], "Future[list[bytes]] | None"]
+_Batch = tuple[list[_Text], Callable[[], list[bytes]]]
 """Texts that are lowered together: by a worker, or else when the first of them is asked for."""
 
 
@@ -38,7 +38,7 @@ class Scopes:
         self._scripts: dict[_Text, ir.Script] = {}
         self._awaited: dict[_Text, _Batch] = {}
         self._received = 0
-        self._pool: Executor | None = None
+        self._pool: Workers | None = None
 
     def get(self, sql: str, dialect: str) -> ir.Script:
         text = sql, dialect
@@ -62,8 +62,9 @@ class Scopes:
             batches = list(_batches(missing))
             with self._workers(missing):
                 for batch in batches:
+                    work: Callable[[], list[bytes]] = partial(_lower_batch, batch)
                     # One batch is done sooner here than behind all that the workers already have.
-                    work = self._pool.submit(_lower_batch, batch) if self._pool and len(batches) > 1 else None
+                    work = self._pool.start(work) if self._pool and len(batches) > 1 else work
                     self._awaited.update(dict.fromkeys(batch, (batch, work)))
                 yield
                 for text in missing:
@@ -82,22 +83,21 @@ class Scopes:
         if self._pool or workers < 2:
             yield
             return
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
+        from foreshock._sql.workers import Workers
 
         _lower_packed(("select 1", texts[0][1]))  # The workers inherit the imported parser.
-        pool = self._pool = ProcessPoolExecutor(workers, get_context("fork"))
+        pool = self._pool = Workers(workers)
         try:
             yield
         finally:
             self._pool = None
             self._awaited.clear()
-            pool.shutdown(cancel_futures=True)
+            pool.stop()
 
     def _receive(self, batch: _Batch) -> None:
         texts, work = batch
         with paused_collector():
-            for text, packed in zip(texts, work.result() if work else _lower_batch(texts), strict=True):
+            for text, packed in zip(texts, work(), strict=True):
                 self._cache.put(_key(text), packed, _parser_version())
                 self._scripts[text] = _decoder().decode(packed)
                 del self._awaited[text]

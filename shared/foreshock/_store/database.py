@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,24 @@ from foreshock._cache import state_folder
 from foreshock._store import schema
 from foreshock._store.address import Address
 from foreshock._store.records import StoreError, StoreSetupError
-from foreshock._store.watchdog import watched
+from foreshock._store.watchdog import make_watchable, watched
 
 _UPGRADE_LOCK = 0x666F7265  # Any number that other users of the database are unlikely to take.
 _UPGRADE_SECONDS = 600
 _IDLE_WRITER_SECONDS = 30
+_ADVICE = (
+    (("psycopg",), "Install its driver: pip install psycopg2-binary."),
+    (("malformed", "not a database"), "Move it aside to start anew, or restore a backup."),
+    (("unable to open",), "Check that its folder exists and can be written to."),
+    (
+        ("readonly database", "Permission denied", "Read-only file"),
+        "Let this user write to it, or set FORESHOCK_STORE.",
+    ),
+    (("disk is full", "disk I/O", "No space left", "File too large"), "Check that its disk has room."),
+    (("is locked", "lock timeout"), "Another process is holding it. Try again."),
+    (("authentication failed", "no password supplied"), "Check the user and the password in its URL."),
+    (("connection", "no answer", "host name"), "Check its URL, and that the database is running."),
+)
 
 
 class Database:
@@ -37,7 +50,7 @@ class Database:
     def reading(self) -> Iterator[Connection | None]:
         """One consistent view. None for a SQLite store that nobody has written to, since reading creates nothing."""
         with self._explaining_faults():
-            if self.address.is_sqlite and not Path(str(self.address)).exists():
+            if self.address.is_sqlite and self._is_yet_to_be_made():
                 yield None
                 return
             with self._transaction(writes=False) as connection:
@@ -63,6 +76,15 @@ class Database:
             schema.upgrade(connection, revision)
             return revision
 
+    def _is_yet_to_be_made(self) -> bool:
+        """A named file whose folder is gone is out of reach, which must not read as having no consumers."""
+        path = Path(str(self.address))
+        try:
+            path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return self._root is not None or path.parent.is_dir()
+        return False
+
     def _usable_revision(self, connection: Connection) -> str | None:
         revision = self._known_revision(connection)
         if revision != schema.NEWEST and not self.address.is_sqlite:
@@ -84,16 +106,17 @@ class Database:
         seconds = seconds or self._wait_seconds
         if writes and self._root:
             state_folder(self._root)
-        with self._engine.connect() as connection, ExitStack() as stack:
-            if self.address.is_sqlite:
-                # Take the write lock first: SQLite does not wait for one that is asked for after a read.
-                start = "begin immediate" if writes else "begin"
-            else:
-                stack.enter_context(watched(connection, seconds + 1))
-                start = self._postgres_settings(writes, seconds)
-            with connection.begin():
-                connection.exec_driver_sql(start)
-                yield connection
+        if self.address.is_sqlite:
+            # Take the write lock first: SQLite does not wait for one that is asked for after a read.
+            start = "begin immediate" if writes else "begin"
+        else:
+            start = self._postgres_settings(writes, seconds)
+        with (
+            self._engine.connect() if self.address.is_sqlite else watched(self._engine, seconds + 1) as connection,
+            connection.begin(),
+        ):
+            connection.exec_driver_sql(start)
+            yield connection
 
     def _postgres_settings(self, writes: bool, seconds: float) -> str:
         """For this transaction alone, so that they hold behind a connection pooler too."""
@@ -117,15 +140,14 @@ class Database:
             raise StoreError(f"The store {self.address} cannot be used: {cause}.{self._advice(cause)}") from None
 
     def _advice(self, cause: str) -> str:
-        if "psycopg" in cause:
-            return " Install its driver: pip install psycopg2-binary."
-        if self.address.is_sqlite and any(sign in cause for sign in ("malformed", "not a database")):
-            return " Move it aside to start a new one."
-        return " Check that its folder exists and can be written to." if "unable to open" in cause else ""
+        return next((f" {advice}" for signs, advice in _ADVICE if any(sign in cause for sign in signs)), "")
 
     @cached_property
     def _engine(self) -> Engine:
         options: dict[str, Any] = {"connect_timeout": max(2, round(self._wait_seconds))}
         if self.address.is_sqlite:
             options = {"timeout": self._wait_seconds, "isolation_level": None}
-        return create_engine(self.address.url, connect_args=options, poolclass=NullPool, hide_parameters=True)
+        engine = create_engine(self.address.url, connect_args=options, poolclass=NullPool, hide_parameters=True)
+        if not self.address.is_sqlite:
+            make_watchable(engine)
+        return engine

@@ -23,6 +23,7 @@ QUESTION_ERRORS: dict[str, type[ForeshockError]] = {"unknown_name": UnknownNameE
 """The codes of the faults that are the asker's, which a client raises as the engine did."""
 
 _Result = TypeVar("_Result")
+_IS_IT_UP = "Check the URL, and that the server is running."
 _IDLE_SECONDS = 2  # Under the time after which servers hang up, so that no request meets a closing connection.
 
 
@@ -80,9 +81,9 @@ class Link:
                 lambda: self._client().request(method, f"{self.url}{API}{path}", **request),
             )
         except (httpx.TimeoutException, TimeoutError):
-            raise self._fault(f"did not answer within {self._wait_seconds:g} s.") from None
+            raise self._fault(f"did not answer within {self._wait_seconds:g} s. Check it and its store.") from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, ImportError) as error:
-            raise self._fault(f"cannot be reached: {error or type(error).__name__}") from None
+            raise self._fault(f"cannot be reached: {error or type(error).__name__}. {_IS_IT_UP}") from None
         try:
             if reply.status_code == 200:
                 return msgspec.json.decode(reply.content, type=result)

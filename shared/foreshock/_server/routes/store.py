@@ -64,7 +64,7 @@ def _endpoint(call: Call) -> Callable[[Request], Awaitable[Response]]:
             asked = _arguments(call, body)
             return getattr(store, call.name)(**msgspec.structs.asdict(asked)), asked
 
-        result, asked = await service_of(request).with_store(perform)
+        result, asked = await service_of(request).with_store(perform, in_order=call.writes)
         if caller.sees_dag and not call.writes:
             return reply(await with_view(request, lambda view: _SHOWN[call.name](view, result, asked)))
         return reply(result)
