@@ -6,9 +6,10 @@ import shlex
 
 from msgspec.structs import replace
 
+from foreshock._estate.names import short_name
 from foreshock._gate import Caution, Concern, Decision
 from foreshock._report import describe_change, printable, render_text
-from foreshock._report.folding import in_a_line
+from foreshock._words import counted, in_a_line
 from foreshock.models import AffectedNode, ImpactReport
 
 _NAMES_SHOWN, _CHANGES_SHOWN = 5, 3
@@ -37,7 +38,7 @@ def stopped(decision: Decision) -> str:
         "  to run anyway this once     FORESHOCK_ON_BREAK=warn dbt ...\n"
         "`dbt retry` will not repeat this run: give the command again."
     )
-    heading = f"Foreshock stopped this run: it would break {_count(len(decision.stops), 'consumer')}."
+    heading = f"Foreshock stopped this run: it would break {counted(len(decision.stops), 'consumer')}."
     return "\n\n".join(filter(None, (heading, _report(decision), "\n".join(_warnings(decision)), advice)))
 
 
@@ -45,7 +46,7 @@ def going_ahead(decision: Decision, mode: str) -> str:
     warnings = "\n".join(_warnings(decision))
     if decision.stops or decision.failing:
         return "\n\n".join(filter(None, (_bad_news(decision, mode), _report(decision), warnings)))
-    checked = f"Foreshock: checked {_count(decision.written, 'relation')}{_changes(decision)}"
+    checked = f"Foreshock: checked {counted(decision.written, 'relation')}{_changes(decision)}"
     verdict = "and the run goes ahead" if warnings else "nothing breaks"
     return "\n".join(filter(None, (f"{checked}, {verdict}.{_unrecorded(decision)}", warnings)))
 
@@ -63,11 +64,11 @@ def _changes(decision: Decision) -> str:
 
 def _bad_news(decision: Decision, mode: str) -> str:
     if not decision.stops:
-        return f"Foreshock: {_count(len(decision.failing), 'selected node')} will fail. dbt builds the rest."
+        return f"Foreshock: {counted(len(decision.failing), 'selected node')} will fail. dbt builds the rest."
     why = "It goes ahead because foreshock_on_break is warn."
     if mode == "fail":
         why = "Foreshock cannot stop the run: that needs dbt 1.9 or later."
-    return f"Foreshock: this run will break {_count(len(decision.stops), 'consumer')}. {why}"
+    return f"Foreshock: this run will break {counted(len(decision.stops), 'consumer')}. {why}"
 
 
 def _report(decision: Decision) -> str:
@@ -75,7 +76,7 @@ def _report(decision: Decision) -> str:
     changes = [change for change in decision.changes if change.id in causes]
     nodes = sorted((*decision.stops, *decision.failing, *decision.blocked), key=lambda node: node.depth)
     # The models along the way are not in this report, so it could not name them.
-    nodes = [replace(node, name=_name(node), via=[step.split(".", 2)[-1] for step in node.via]) for node in nodes]
+    nodes = [replace(node, name=_name(node), via=[short_name(step) for step in node.via]) for node in nodes]
     return render_text(ImpactReport(changes=changes, affected_nodes=nodes)).strip("\n")
 
 
@@ -107,8 +108,4 @@ def _detail(node: AffectedNode) -> str:
 
 def _name(node: AffectedNode) -> str:
     """The versions of a model share their name, and differ in the end of their id."""
-    return node.id.split(".", 2)[-1] if node.id.startswith("model.") else node.name
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return short_name(node.id) if node.id.startswith("model.") else node.name

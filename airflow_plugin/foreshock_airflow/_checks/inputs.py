@@ -11,10 +11,11 @@ from foreshock._estate import Doubt, Node, TableName
 from foreshock._impact.outcome import described
 from foreshock._report import describe_change
 from foreshock._sql import Scopes
+from foreshock._words import counted
 from foreshock.errors import ForeshockError
 from foreshock.models import AffectedNode, Evidence, ImpactReport, Verdict
 from foreshock_airflow._checks.connections import Connections, Route
-from foreshock_airflow._checks.finding import Finding, count
+from foreshock_airflow._checks.finding import Finding
 from foreshock_airflow._checks.live import Inputs, tables_of
 from foreshock_airflow._checks.rendering import dag_nodes, task_node
 from foreshock_airflow._checks.setup import open_store
@@ -93,7 +94,7 @@ class _Check:
         report = ImpactReport(changes=[], affected_nodes=list(self._found.values()), notes=self._accepted_notes())
         readers = sum(1 for task in self.tasks if tables_of(task))
         finding = Finding.at_threshold(
-            report, f"{count(self._tables_read, 'input')} of {count(readers, 'task')}", fail_on
+            report, f"{counted(self._tables_read, 'input')} of {counted(readers, 'task')}", fail_on
         )
         declared = [task for task in unreached if task.id in self._declaring or not self._tables_read]
         if declared and finding.is_open and not self._lenient:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from foreshock._report.folding import counted, in_a_line
+from foreshock._words import counted, in_a_line
 from foreshock.models import AffectedNode, Change, Evidence, ImpactReport, Verdict
 
 if TYPE_CHECKING:

@@ -16,6 +16,7 @@ import click
 
 from foreshock._cli import options
 from foreshock._cli.output import print_error
+from foreshock._words import counted
 from foreshock.errors import ForeshockError
 
 
@@ -60,7 +61,7 @@ def sync(dags_folder: Path | None, project_dir: str, as_json: bool) -> None:
     else:
         count = len(outcome.published)
         rest = f"{outcome.unchanged} unchanged, {len(outcome.removed)} removed"
-        click.echo(f"Published {count} DAG{'' if count == 1 else 's'} to {settings.environment_name}; {rest}.")
+        click.echo(f"Published {counted(count, 'DAG')} to {settings.environment_name}; {rest}.")
     for file, why in outcome.failed.items():
         print_error(f"{file} could not be read, and keeps its earlier facts: {why}\nMend the file, and sync again.")
     if outcome.failed:

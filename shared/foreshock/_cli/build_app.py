@@ -15,6 +15,7 @@ import click
 
 from foreshock import _files
 from foreshock._cli import options, output
+from foreshock._words import plural
 
 if TYPE_CHECKING:
     from foreshock._explorer.snapshot import Snapshot
@@ -50,7 +51,7 @@ def build_app(folder: str | None, out: str | None, as_json: bool, project_dir: s
     if as_json:
         click.echo(json.dumps({"file": str(path), "bytes": len(html), "nodes": count, "notes": notes}))
     else:
-        wrote = f"Wrote {path} ({count:,} {'node' if count == 1 else 'nodes'}, {len(html) / 1e6:.1f} MB)."
+        wrote = f"Wrote {path} ({count:,} {plural(count, 'node')}, {len(html) / 1e6:.1f} MB)."
         output.print_lines([*(f"note: {note}" for note in notes), f"{wrote} Open it in a browser."])
 
 

@@ -13,10 +13,10 @@ import msgspec
 from foreshock._cli import output
 from foreshock._files import save
 from foreshock._report import printable, render_text
-from foreshock._report.folding import counted
 from foreshock._report.objections import objection_lines
 from foreshock._report.review import LatestRun, Review, ruling_lines
 from foreshock._report.style import Paint
+from foreshock._words import counted
 
 if TYPE_CHECKING:
     from foreshock._policy.ruling import Ruling

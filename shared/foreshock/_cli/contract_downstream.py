@@ -102,7 +102,7 @@ def risk_objections(changes: list[FieldChange]) -> list[Objection]:
 
 
 def _untied(changes: list[FieldChange], tied: list[FieldChange]) -> str:
-    from foreshock._report.folding import in_a_line
+    from foreshock._words import in_a_line
 
     places = {(each.line, each.kind, each.path[-1:]) for each in tied}
     others = [each for each in changes if (each.line, each.kind, each.path[-1:]) not in places]

@@ -11,6 +11,7 @@ import msgspec
 from foreshock._cli import options
 from foreshock._cli.walking import opened
 from foreshock._files import save
+from foreshock._words import plural
 
 
 @click.command(short_help="Write the lineage as OpenLineage events.")
@@ -46,7 +47,7 @@ def export(
         click.echo(content, nl=False)
     else:
         _save(Path(output).expanduser(), content)
-        click.echo(f"Wrote {len(events):,} event{'s' * (len(events) != 1)} to {output}.", err=True)
+        click.echo(f"Wrote {len(events):,} {plural(len(events), 'event')} to {output}.", err=True)
 
 
 def _save(path: Path, content: bytes) -> None:

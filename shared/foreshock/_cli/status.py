@@ -11,6 +11,7 @@ import click
 
 from foreshock._cli import options, output
 from foreshock._cli.compiling import compile_options, compiling
+from foreshock._words import counted
 from foreshock.errors import ForeshockError
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def status(production_only: bool, as_json: bool, project_dir: str, **for_dbt: An
         pending, remarks, fault = None, [], error
     notes = [] if broken or pending is not None or store.environments() else [_NOTHING_RECORDED]
     paint = Paint(output.is_lively(sys.stdout))
-    summary = f"{len(broken)} open break{'s' * (len(broken) > 1)}" if broken else paint("No open breaks.", GOOD)
+    summary = counted(len(broken), "open break") if broken else paint("No open breaks.", GOOD)
     parts = [*("\n".join(_lines(each, paint)) for each in broken), *(notes or [summary])]
     parts += [] if pending is None else [render_migrations(pending, paint)]
     parts += ("note: " + "\n".join(map(paint, remark.split("\n"))) for remark in remarks)
@@ -113,5 +114,5 @@ def _age(since: datetime) -> str:
     seconds = (datetime.now(timezone.utc) - since).total_seconds()
     for unit, length in _UNITS:
         if (count := int(seconds // length)) > 0:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from foreshock._estate import Doubt, Node
-from foreshock._impact.explain import listed
 from foreshock._impact.locate import Locator, Remark
 from foreshock._impact.probe import Probe, table_after
 from foreshock._impact.rewriting import LET_DBT_DECIDE
@@ -16,6 +15,7 @@ from foreshock._impact.shifts import Shift
 from foreshock._impact.world import World
 from foreshock._sql.bind.frames import escapes
 from foreshock._sql.scopes import paused_collector
+from foreshock._words import listed
 from foreshock.models import ChangeKind
 
 _NAME_THEM = "select the columns that it needs from the frame first"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from foreshock._estate.facts import AcceptedValues
-from foreshock._impact.explain import Explainer, listed
+from foreshock._impact.explain import Explainer
 from foreshock._impact.following import Arrival, Passage, follow
 from foreshock._impact.locate import Remark
 from foreshock._impact.outcome import Finding, Outcome
@@ -17,6 +17,7 @@ from foreshock._impact.shifts import Shift
 from foreshock._impact.world import World
 from foreshock._sql.binding import ROWS, origin
 from foreshock._sql.traces import Trace
+from foreshock._words import listed
 from foreshock.models import Verdict
 
 _OPENING = re.compile(r"\b(?:case\b|(?:decode|iff?|iif)(?=\s*\())", re.I)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from foreshock._estate import Doubt, Estate, Node
 from foreshock._impact.locate import Remark
@@ -27,13 +27,6 @@ _ESCAPES = {
     "reshaped": "the columns of its frame would change, and ",
     "edited": "",
 }
-
-
-def listed(names: Iterable[str], most: int = 4) -> str:
-    quoted = [f"`{name}`" for name in names]
-    if len(quoted) > most:
-        quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
-    return " and ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))
 
 
 class Explainer:

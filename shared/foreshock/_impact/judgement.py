@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from foreshock._estate import Doubt, Node
-from foreshock._impact.explain import Explainer, listed
+from foreshock._impact.explain import Explainer
 from foreshock._impact.locate import Remark
 from foreshock._impact.results import reworked_columns
 from foreshock._impact.rewriting import LET_DBT_DECIDE, Rewrite
@@ -17,6 +17,7 @@ from foreshock._impact.shifts import Shift, Shifts, tables_of, under_stored_name
 from foreshock._impact.tables import by_name
 from foreshock._sql.binding import EVERY, ROWS, Binding, Fault, Origin, Reading, Result, Table, origin, split_origin
 from foreshock._sql.dialects import rules_for
+from foreshock._words import listed
 from foreshock.models import Verdict
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from foreshock._estate import Node
 from foreshock._estate.facts import Landing
 from foreshock._estate.graph import nearest_matches
+from foreshock._estate.names import short_name
 from foreshock.errors import UnknownNameError
 
 
@@ -50,5 +51,5 @@ def _holds(outer: Landing, inner: Landing) -> bool:
 
 
 def _place(landing: Landing) -> str:
-    table = landing.table.split(".", 2)[-1]
+    table = short_name(landing.table)
     return f"{'within' if landing.path else 'in'} `{landing.column}` of {table}" if landing.column else f"in {table}"

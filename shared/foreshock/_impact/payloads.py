@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from foreshock._estate import Node
-from foreshock._impact.explain import Explainer, listed
+from foreshock._impact.explain import Explainer
 from foreshock._impact.following import Passage, follow
 from foreshock._impact.locate import Locator, Remark
 from foreshock._impact.shifts import Shifts
 from foreshock._impact.world import World
 from foreshock._sql.binding import ROWS, Origin, Result, origin, split_origin
 from foreshock._sql.traces import Trace
+from foreshock._words import listed
 from foreshock.models import Evidence
 
 Path = tuple[str, ...]

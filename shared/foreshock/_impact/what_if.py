@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from foreshock._estate import Column, Node, split_name
 from foreshock._estate.facts import CONTRACT, Landing
 from foreshock._estate.graph import nearest_matches
-from foreshock._impact.explain import listed
 from foreshock._impact.outcome import Outcome
 from foreshock._impact.propagation import Propagation, Settings
 from foreshock._impact.shifts import Shift
@@ -18,6 +17,7 @@ from foreshock._impact.world import World
 from foreshock._sql import types
 from foreshock._sql.binding import ROWS, Table, origin
 from foreshock._sql.dialects import rules_for
+from foreshock._words import listed
 from foreshock.errors import ForeshockError, UnknownNameError
 from foreshock.models import Change, ChangeKind
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from foreshock._estate.facts import Deprecation
 from foreshock._policy.acceptance import today
+from foreshock._words import counted
 
 NOTICE_DAYS = 30
 TOO_EARLY = "removed-too-early"
@@ -50,14 +51,14 @@ def obstacles(mark: Deprecation, version: str = "") -> Iterator[Obstacle]:
         yield Obstacle(f"its mark cannot be read: {mark.fault}", "keep it, and mend the mark in a change of its own")
     elif day is None:
         yield Obstacle(
-            f"its notice of {in_days(notice_days(mark))} has not started: it has no `deprecated_on`, "
+            f"its notice of {counted(notice_days(mark), 'day')} has not started: it has no `deprecated_on`, "
             "and no production run is known to have seen the mark",
             "keep it, and in a change of its own add `deprecated_on: YYYY-MM-DD`, the day that its readers were told",
         )
     elif left:
         is_stated = day == mark.removal_on
         why = "its removal date is" if is_stated else f"{_notice_in_words(mark)} ends on"
-        yield Obstacle(f"{why} {day}, in {in_days(left)}", f"keep it until {day}")
+        yield Obstacle(f"{why} {day}, in {counted(left, 'day')}", f"keep it until {day}")
     if (target := awaited_version(mark, version)) is not None:
         now = f"the contract is at {version}" if version else "the contract states no `version`"
         yield Obstacle(f"it is promised until version {target}, and {now}", f"keep it until version {target}")
@@ -76,16 +77,12 @@ def terms(mark: Deprecation) -> str:
         return (
             f"may go from {mark.removal_on}{version} at the earliest" if mark.removal_on else "has no removal date yet"
         )
-    return f"may go from {day}{version} ({f'{in_days(left)} left' if left else 'its notice has run'})"
-
-
-def in_days(count: int) -> str:
-    return f"{count} day{'s' * (count != 1)}"
+    return f"may go from {day}{version} ({counted(left, 'day') + ' left' if left else 'its notice has run'})"
 
 
 def _notice_in_words(mark: Deprecation) -> str:
     seen = "" if mark.deprecated_on else ", when production first saw the mark,"
-    return f"its notice of {in_days(notice_days(mark))} from {notice_start(mark)}{seen}"
+    return f"its notice of {counted(notice_days(mark), 'day')} from {notice_start(mark)}{seen}"
 
 
 def _release(version: str) -> tuple[int, ...]:

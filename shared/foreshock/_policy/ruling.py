@@ -18,6 +18,7 @@ from foreshock._policy.cover import Cover
 from foreshock._policy.objection import Objection
 from foreshock._policy.reviews import handles_by_owner, reviews_needed
 from foreshock._policy.strictness import Strictness, Threshold
+from foreshock._words import at_most
 from foreshock.models import AffectedNode, ImpactReport, Verdict
 
 if TYPE_CHECKING:
@@ -135,5 +136,4 @@ def _reasons(
 
 
 def _names(nodes: Sequence[AffectedNode | Objection]) -> str:
-    shown, hidden = [with_version(each.id, each.name) for each in nodes[:_NAMES_SHOWN]], len(nodes) - _NAMES_SHOWN
-    return ", ".join(shown) + (f" and {hidden} more" if hidden > 0 else "")
+    return at_most([with_version(each.id, each.name) for each in nodes], _NAMES_SHOWN)

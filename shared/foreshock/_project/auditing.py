@@ -9,9 +9,9 @@ from foreshock._policy.migration import Sight
 from foreshock._project.compiling import Compiling
 from foreshock._project.loading import Project
 from foreshock._project.migrating import look_at
-from foreshock._project.revision import some
 from foreshock._project.windows import marks_in, production_marks
 from foreshock._readers.dbt import NOT_COMPILED
+from foreshock._words import some
 from foreshock.models import Change, ChangeKind
 
 

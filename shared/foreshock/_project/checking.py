@@ -28,10 +28,11 @@ from foreshock._project.descriptions import changed_descriptions
 from foreshock._project.git import merge_base
 from foreshock._project.layout import read_layout
 from foreshock._project.loading import Project
-from foreshock._project.revision import Revision, some, templates_in
+from foreshock._project.revision import Revision, templates_in
 from foreshock._project.windows import window_objections
 from foreshock._readers.dbt import NOT_COMPILED, Manifest, var_readers
 from foreshock._refresh import report_with_plan
+from foreshock._words import some
 from foreshock.errors import ForeshockError
 from foreshock.models import Change, ChangeKind, ImpactReport, Verdict
 

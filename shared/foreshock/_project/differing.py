@@ -12,12 +12,13 @@ from foreshock._impact import World
 from foreshock._project.checking import manifest_in, neutral_sql
 from foreshock._project.layout import read_layout
 from foreshock._project.loading import Project
-from foreshock._project.revision import Revision, some
+from foreshock._project.revision import Revision
 from foreshock._readers.dbt import NOT_COMPILED, var_readers
 from foreshock._readers.dbt.wording import plain_sql, wordings
 from foreshock._sql.dialects import rules_for
 from foreshock._walk.differences import Difference, Differences, Entry, of_columns
 from foreshock._walk.tables import reached
+from foreshock._words import some
 
 _TABLES = ("model", "snapshot", "seed", "source")
 _OWN_LINES = ("materialized", "on_schema_change")

@@ -22,11 +22,11 @@ from foreshock._estate.aliases import Naming, alias_nodes
 from foreshock._impact import World
 from foreshock._project.layout import read_layout
 from foreshock._project.loading import Project
-from foreshock._project.revision import Revision, some
+from foreshock._project.revision import Revision
 from foreshock._readers.dbt import Manifest, load_catalog, load_manifest, read_settings, stale_files
 from foreshock._readers.scanning.scanned import Scanned, Unreadable
-from foreshock._report.folding import counted
 from foreshock._sql.dialects import rules_for
+from foreshock._words import counted, some
 from foreshock.errors import ForeshockError
 
 Status = Literal["ok", "warning", "failed", "skipped"]
@@ -146,7 +146,7 @@ def _catalog(setup: Setup) -> _Result:
     if not count:
         return _Result("warning", "It lists no table. Run `dbt build`, then `dbt docs generate`.")
     age = "; it is older than the manifest, so it yields to the SQL" if catalog.is_older_than(manifest) else ""
-    return _Result("ok", f"Columns of {count} table{'s' * (count > 1)}{age}")
+    return _Result("ok", f"Columns of {counted(count, 'table')}{age}")
 
 
 def _dialect(setup: Setup) -> _Result:

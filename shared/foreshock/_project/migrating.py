@@ -12,8 +12,9 @@ from foreshock._policy.migration import Migration, Sight, made_again, migrations
 from foreshock._project.compiling import Compiling, private_compile
 from foreshock._project.layout import read_layout
 from foreshock._project.loading import Project
-from foreshock._project.revision import Revision, some, templates_in
+from foreshock._project.revision import Revision, templates_in
 from foreshock._store import is_store_named
+from foreshock._words import some
 from foreshock.errors import ForeshockError, UnknownNameError
 from foreshock.models import Change, ChangeKind, Verdict
 

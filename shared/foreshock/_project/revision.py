@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ from foreshock._readers.dbt import (
 from foreshock._readers.dbt.artifacts import manifest_fields
 from foreshock._readers.dbt.compiled import likely_sql
 from foreshock._readers.dbt.files import ProjectFiles
+from foreshock._words import some
 
 if TYPE_CHECKING:
     from foreshock._estate.templates import Templates
@@ -138,12 +139,6 @@ def templates_in(root: Path, path: Path, manifest: Manifest | None = None) -> Ca
         return DbtTemplates(read, files, whole)
 
     return templates
-
-
-def some(names: Sequence[str]) -> str:
-    """Such as "a, b, c and 4 more"."""
-    shown = [*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else names
-    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
 
 
 def _has_sql(node: Node) -> bool:

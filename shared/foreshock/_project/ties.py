@@ -23,6 +23,7 @@ from foreshock._contracts.naming import spellings
 from foreshock._contracts.shapes import record_named
 from foreshock._estate import Estate, Node
 from foreshock._estate.graph import depth_first, nearest_matches
+from foreshock._estate.names import short_name
 from foreshock._impact import World
 from foreshock._sql.binding import EVERY, ROWS, split_origin
 from foreshock.errors import ForeshockError, UnknownNameError
@@ -179,7 +180,7 @@ def tables_of(entry: ContractEntry, estate: Estate) -> tuple[list[Node], bool]:
     if len(found) > 1:
         raise BrokenTie(entry, f"that fits several. Name one of: {', '.join(sorted(node.id for node in found))}.")
     if not found:
-        known = (node.id.split(".", 2)[2] for node in nodes)
+        known = (short_name(node.id) for node in nodes)
         raise BrokenTie(entry, f"the project has no such {kinds[0]}.{nearest_matches(name, known)}")
     return found, False
 

@@ -10,9 +10,10 @@ from foreshock._estate.names import short_name
 from foreshock._impact import Outcome
 from foreshock._impact.shifts import Shift
 from foreshock._refresh.commands import between, build_command, build_order, refresh_commands
-from foreshock._refresh.steps import Role, names, role_of, step_of
+from foreshock._refresh.steps import Role, role_of, step_of
 from foreshock._refresh.words import MOST_NAMED, WORDS, about
 from foreshock._sql.binding import EVERY, ROWS
+from foreshock._words import some
 from foreshock.models import ChangeKind, Drop, ImpactReport, Position, RefreshPlan, Verdict
 
 ABSORBING = ("append_new_columns", "sync_all_columns")
@@ -213,6 +214,4 @@ def _only_loses(shift: Shift) -> bool:
 
 
 def _some(node_ids: Iterable[str]) -> str:
-    listed = list(node_ids)
-    hidden = len(listed) - MOST_NAMED
-    return names([*listed[:MOST_NAMED], f"{hidden} more"] if hidden > 1 else listed)
+    return some(map(short_name, node_ids), MOST_NAMED)

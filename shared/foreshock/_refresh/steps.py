@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
@@ -10,6 +9,7 @@ import msgspec
 from foreshock._estate import Estate, Node
 from foreshock._estate.names import short_name
 from foreshock._refresh.ddl import drop_table, refusing_views
+from foreshock._words import joined
 
 Role = Literal[
     "drop", "history", "snapshot", "rebuilds", "managed", "custom", "inlined", "seed", "source", "test", "exposure",
@@ -71,7 +71,8 @@ def step_of(estate: Estate, node_id: str) -> Step:
         return Step(role=role, selector=selector, warning=_unknown_kind(node) if role == "custom" else "")
     warnings = [_IN_BATCHES] if node.building.in_batches else []
     if views := refusing_views(estate, node):
-        subject = f"view {names(views)} depends" if len(views) == 1 else f"views {names(views)} depend"
+        names = joined(map(short_name, views))
+        subject = f"view {names} depends" if len(views) == 1 else f"views {names} depend"
         warnings.append(f"the {subject} on it, so the warehouse would refuse this DROP: use `--full-refresh`")
     return Step(
         role=role,
@@ -80,11 +81,6 @@ def step_of(estate: Estate, node_id: str) -> Step:
         drop_warnings=warnings,
         upstream_warnings=[_LOSES_HISTORY, *warnings],
     )
-
-
-def names(node_ids: Iterable[str]) -> str:
-    *others, last = map(short_name, node_ids)
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _unknown_kind(node: Node) -> str:

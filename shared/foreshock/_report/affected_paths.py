@@ -8,9 +8,9 @@ from itertools import pairwise
 from foreshock._report.contract_paths import MOST_FIELDS, ContractPaths
 from foreshock._report.diagram import Arrow, Box, shortened
 from foreshock._report.dot import render_dot
-from foreshock._report.folding import counted, in_a_line
 from foreshock._report.mermaid import render_mermaid
 from foreshock._report.review import Review
+from foreshock._words import counted, in_a_line
 from foreshock.models import AffectedNode, Verdict
 
 _MOST_ALONE = 60

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from foreshock._report.folding import counted, in_a_line
 from foreshock._report.frame import place
 from foreshock._report.markup import code, person, prose
 from foreshock._report.style import BOLD, DIM, GOOD, Paint
 from foreshock._report.text import ONLY_A_WARNING
+from foreshock._words import counted, in_a_line, kind_of
 
 if TYPE_CHECKING:
     from foreshock._policy.audit import Audit
@@ -25,7 +25,8 @@ def render_audit(audit: Audit, paint: Paint) -> str:
     for owner, readers in _by_owner(audit):
         lines = [paint(owner or "no owner named", BOLD)]
         for reader in readers:
-            lines.append(f"  [ ] {paint(f'{_kind(reader)} {reader.name}', BOLD)}{paint(_aside(reader))}")
+            title = f"{kind_of(reader.tool, reader.type)} {reader.name}"
+            lines.append(f"  [ ] {paint(title, BOLD)}{paint(_aside(reader))}")
             lines += (f"      {paint(': '.join(filter(None, each)))}" for each in _places(reader))
         paragraphs.append(lines)
     paragraphs.append([paint(each, DIM) for each in _followers(audit)])
@@ -40,7 +41,7 @@ def render_audit_markdown(audit: Audit) -> str:
         lines = []
         for reader in readers:
             aside = f" {prose(_aside(reader))}" if _aside(reader) else ""
-            lines.append(f"- [ ] {prose(_kind(reader))} {code(reader.name)}{aside}")
+            lines.append(f"- [ ] {prose(kind_of(reader.tool, reader.type))} {code(reader.name)}{aside}")
             lines += (f"  - {f'{code(where)}: ' if where else ''}{prose(what)}" for where, what in _places(reader))
         paragraphs += [f"#### {person(owner)}", "\n".join(lines)]
     paragraphs += map(prose, (*_followers(audit), *(f"Note: {each}" for each in audit.notes), _summary(audit)))
@@ -67,11 +68,6 @@ def _terms(audit: Audit) -> Iterator[str]:
 
 def _by_owner(audit: Audit) -> Iterator[tuple[str | None, Iterator[Reader]]]:
     return groupby(audit.entries, key=lambda each: each.owner_team or None)
-
-
-def _kind(reader: Reader) -> str:
-    kind = reader.type.replace("_", " ")
-    return kind if reader.tool in ("dbt", kind) else f"{reader.tool} {kind}"
 
 
 def _aside(reader: Reader) -> str:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from foreshock._report import markup
 from foreshock._report.contract_fields import aligned
-from foreshock._report.folding import counted, fold, more
 from foreshock._report.style import BOLD, DIM, GOOD, VERDICT_STYLES, Paint
+from foreshock._words import counted, fold, more
 from foreshock.models import Risk, Verdict
 
 if TYPE_CHECKING:

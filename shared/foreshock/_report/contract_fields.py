@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from foreshock._report import markup
-from foreshock._report.folding import counted, in_a_line
 from foreshock._report.style import BOLD, DIM, Paint, printable, width
+from foreshock._words import counted, in_a_line
 
 if TYPE_CHECKING:
     from foreshock._contracts.listing import ListedField, ListedRecord, Listing

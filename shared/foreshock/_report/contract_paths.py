@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from foreshock._estate.names import short_name
 from foreshock._report.diagram import Arrow, Box, shortened
-from foreshock._report.folding import counted, fold, in_a_line
+from foreshock._words import counted, fold, in_a_line
 from foreshock.models import Risk, Verdict
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class ContractPaths:
 
     def _column(self, tied: TiedChange) -> Box:
         column = ".".join((tied.column or "(the whole table)", *tied.inside))
-        name = tied.table.split(".", 2)[-1] if tied.table.startswith("source.") else short_name(tied.table)
+        name = short_name(tied.table)
         return Box(_column_id(tied), shortened(name), group=_MIDDLE, detail=shortened(column))
 
     def _arrows(self, tied: TiedChange, drawn: set[str], known: list[Arrow]) -> Iterator[Arrow]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from foreshock._report.folding import in_a_line
 from foreshock._report.style import BOLD, DIM, GOOD, Paint
+from foreshock._words import in_a_line
 
 if TYPE_CHECKING:
     from foreshock._walk.differences import Difference, Differences, Entry

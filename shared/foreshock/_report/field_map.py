@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from foreshock._estate.names import short_name
-from foreshock._report.folding import counted, fold, in_a_line, more
 from foreshock._report.style import width
+from foreshock._words import counted, fold, in_a_line, more
 from foreshock.models import Risk
 
 if TYPE_CHECKING:

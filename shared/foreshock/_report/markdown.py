@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 from foreshock._report.affected_paths import affected_paths
 from foreshock._report.field_map import landing
-from foreshock._report.folding import counted
 from foreshock._report.frame import place
 from foreshock._report.markup import block, code, details, person, prose, table
 from foreshock._report.mermaid import render_mermaid
 from foreshock._report.review import LatestRun, Review
 from foreshock._report.text import ONLY_A_WARNING
+from foreshock._words import at_most, counted
 from foreshock.models import AffectedNode, ChangeKind, Drop, Risk, Verdict
 
 if TYPE_CHECKING:
@@ -212,9 +212,7 @@ class _Comment:
         return f"_Left out for size: {counted(hidden, f'more {noun}')}. {_SEE_ALL}_" if hidden > 0 else ""
 
     def _in_a_line(self, items: Sequence[str], shown_as: Callable[[str], str]) -> str:
-        shown = items[: min(self._limit + 1, _MOST_NAMES)]
-        hidden = len(items) - len(shown)
-        return ", ".join(map(shown_as, shown)) + (f" and {hidden} more" if hidden else "")
+        return at_most(list(map(shown_as, items)), min(self._limit + 1, _MOST_NAMES))
 
 
 def _alert(assessment: Assessment) -> Sequence[str]:

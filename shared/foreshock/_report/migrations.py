@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from foreshock._policy.acceptance import ACCEPTED_FILE, today
 from foreshock._report.style import BOLD, GOOD, VERDICT_STYLES, Paint
 from foreshock._report.text import describe_change
+from foreshock._words import counted
 from foreshock.models import Verdict
 
 if TYPE_CHECKING:
@@ -44,4 +45,4 @@ def _deadline(migration: Migration, paint: Paint) -> str:
     if migration.expired:
         return paint(f"overdue since {migration.until}", VERDICT_STYLES[Verdict.BREAKS])
     days = (migration.until - today()).days
-    return f"until {migration.until} ({f'{days} day' + 's' * (days > 1) + ' left' if days else 'today'})"
+    return f"until {migration.until} ({counted(days, 'day') + ' left' if days else 'today'})"

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from foreshock._report.folding import fold, more
 from foreshock._report.frame import frame, place
 from foreshock._report.style import BOLD, DIM, GUTTER, VERDICT_STYLES, Paint
+from foreshock._words import fold, more
 from foreshock.models import Verdict
 
 if TYPE_CHECKING:

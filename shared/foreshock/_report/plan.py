@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from foreshock._estate.names import short_name
-from foreshock._report.folding import counted, fold, in_a_line, more
 from foreshock._report.style import BOLD, DIM, Paint, printable, width
+from foreshock._words import counted, fold, in_a_line, more
 from foreshock.models import RefreshPlan
 
 _NAMES, _OPTIONAL = 6, 3

@@ -8,8 +8,8 @@ from typing import Any
 
 from foreshock._estate import Node
 from foreshock._readers.scanning.scanned import STALE, Scanned
-from foreshock._report.folding import in_a_line
 from foreshock._report.style import printable, width
+from foreshock._words import in_a_line, plural
 
 _NODES_SHOWN, _NAMES_SHOWN, _WIDEST = 20, 3, 48
 
@@ -105,4 +105,4 @@ def _sent(published: Mapping[str, Any]) -> list[str]:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {plural(number, noun)}"

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from foreshock._estate.names import short_name, with_version
-from foreshock._report.folding import counted, fold, in_a_line, more
 from foreshock._report.frame import frame, place
 from foreshock._report.plan import plan_paragraphs
 from foreshock._report.style import BOLD, DIM, GOOD, GUTTER, VERDICT_STYLES, Paint, printable, width
+from foreshock._words import counted, fold, in_a_line, joined, kind_of, more
 from foreshock.models import AffectedNode, Change, ChangeKind, ImpactReport, Verdict
 
 if TYPE_CHECKING:
@@ -147,15 +147,10 @@ class _Text:
 
 
 def _title(node: AffectedNode) -> str:
-    return f"{_kind(node)} {with_version(node.id, node.name)}"
-
-
-def _kind(node: AffectedNode) -> str:
-    kind = node.type.replace("_", " ")
-    return kind if node.tool in ("dbt", kind) else f"{node.tool} {kind}"
+    return f"{kind_of(node.tool, node.type)} {with_version(node.id, node.name)}"
 
 
 def _count(nodes: Sequence[AffectedNode]) -> str:
     """Such as "2 models and 1 test"."""
-    kinds = [counted(count, kind) for kind, count in Counter(map(_kind, nodes)).items()]
-    return " and ".join(filter(None, (", ".join(kinds[:-1]), kinds[-1])))
+    kinds = Counter(kind_of(node.tool, node.type) for node in nodes)
+    return joined(counted(count, kind) for kind, count in kinds.items())

@@ -7,8 +7,8 @@ from textwrap import wrap
 from typing import TYPE_CHECKING
 
 from foreshock._estate import Estate
-from foreshock._report.folding import counted, fold, in_a_line, more
 from foreshock._report.style import BOLD, DIM, GOOD, Paint, printable
+from foreshock._words import counted, fold, in_a_line, more
 
 if TYPE_CHECKING:
     from foreshock._impact.unused import Unused, UnusedInTable

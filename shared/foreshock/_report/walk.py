@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from datetime import timezone
 from typing import TYPE_CHECKING
 
-from foreshock._report.folding import counted, fold, in_a_line, more
 from foreshock._report.style import BOLD, DIM, GUTTER, VERDICT_STYLES, Paint, width
+from foreshock._words import counted, fold, in_a_line, more
 from foreshock.models import Verdict
 
 if TYPE_CHECKING:

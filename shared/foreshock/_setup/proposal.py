@@ -12,13 +12,13 @@ from foreshock._config import CONFIG_FILE, Production
 from foreshock._project import Project
 from foreshock._project.health import Setup
 from foreshock._project.layout import read_layout
-from foreshock._project.revision import some
 from foreshock._readers.dbt import read_settings
 from foreshock._setup.edits import Edit, scalar
 from foreshock._setup.installation import origin_for
 from foreshock._setup.neighbours import MOST_FILES, Neighbours
 from foreshock._setup.packages import PackageList
 from foreshock._setup.profiles import targets_of
+from foreshock._words import some
 from foreshock.errors import ForeshockError
 
 

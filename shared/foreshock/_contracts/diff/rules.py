@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from foreshock._contracts.changes import FieldChangeKind
 from foreshock._contracts.inventory import Field
+from foreshock._words import at_most
 from foreshock.models import Risk
 
 RISKS: dict[FieldChangeKind, Risk] = {
@@ -48,5 +49,4 @@ class Finding(NamedTuple):
 
 
 def quoted(names: Iterable[str], most: int = 8) -> str:
-    names = list(names)
-    return ", ".join(f"`{name}`" for name in names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    return at_most([f"`{name}`" for name in names], most)

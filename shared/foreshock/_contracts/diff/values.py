@@ -8,6 +8,7 @@ from math import inf, nextafter
 from foreshock._contracts.diff.rules import Finding, quoted
 from foreshock._contracts.inventory import Shape
 from foreshock._contracts.shapes import CONTAINERS, type_name
+from foreshock._words import plural
 
 NUMBERS = ("integer", "decimal", "float")
 """Narrowest first."""
@@ -159,6 +160,6 @@ def _enum(old: Shape, new: Shape) -> Iterator[Finding]:
 
 def enum_changes(gone: list[str], come: list[str]) -> Iterator[Finding]:
     if gone:
-        yield Finding("enum_value_removed", f"lost the value{'s' * (len(gone) > 1)} {quoted(gone)}", values=tuple(gone))
+        yield Finding("enum_value_removed", f"lost the {plural(len(gone), 'value')} {quoted(gone)}", values=tuple(gone))
     if come:
-        yield Finding("enum_value_added", f"gained the value{'s' * (len(come) > 1)} {quoted(come)}", values=tuple(come))
+        yield Finding("enum_value_added", f"gained the {plural(len(come), 'value')} {quoted(come)}", values=tuple(come))

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
 from foreshock._estate.facts import Building
+from foreshock._estate.names import short_name
 from foreshock._readers.dbt.artifacts import Resource
 from foreshock._readers.dbt.template import sql_name
 
@@ -20,7 +21,7 @@ class Buildings:
 
     def __init__(self, tables: Mapping[str, Resource]) -> None:
         self._tables = tables
-        self._uses = Counter((key.startswith("source."), _short(key)) for key in tables)
+        self._uses = Counter((key.startswith("source."), short_name(key)) for key in tables)
         paths = (_path(table) for key, table in tables.items() if not key.startswith("source."))
         self._folders = {
             ".".join(path[start:end]) for path in paths for start in (0, 1) for end in range(start + 1, len(path))
@@ -39,7 +40,7 @@ class Buildings:
         )
 
     def _selector(self, node_id: str, table: Resource) -> str:
-        short, is_source = _short(node_id), node_id.startswith("source.")
+        short, is_source = short_name(node_id), node_id.startswith("source.")
         is_shared = self._uses[is_source, short] > 1
         if is_source:
             return "source:" + _plain(f"{table.package_name}.{short}" if is_shared else short)
@@ -53,10 +54,6 @@ class Buildings:
         if whole in self._folders and table.original_file_path:
             selector += f",file:{_plain(PureWindowsPath(table.original_file_path).name)}"
         return selector
-
-
-def _short(node_id: str) -> str:
-    return node_id.split(".", 2)[-1]
 
 
 def _path(table: Resource) -> list[str]:

@@ -9,6 +9,7 @@ from foreshock._estate.facts import Fact
 from foreshock._estate.graph import depth_first
 from foreshock._readers.declared.statements import Piece, Place, assembled, column_sql, quoted
 from foreshock._sql.dialects import rules_for
+from foreshock._words import at_most, plural
 
 _FIELDS_NAMED = 3
 
@@ -23,10 +24,9 @@ def sync_query(sql: str, place: Place, mapping: Sequence[Mapped], destination: s
     """`sql` is one SELECT."""
 
     def source_of(fields: Sequence[str]) -> str:
-        named = ", ".join(f"`{each}`" for each in fields[:_FIELDS_NAMED])
-        more = f" and {len(fields) - _FIELDS_NAMED} more" if len(fields) > _FIELDS_NAMED else ""
+        named = at_most([f"`{each}`" for each in fields], _FIELDS_NAMED)
         where = f" of {destination}" if destination else ""
-        return f"the source of the field{'s' * (len(fields) > 1)} {named}{more}{where}"
+        return f"the source of the {plural(len(fields), 'field')} {named}{where}"
 
     def piece(start: int, end: int | None, what: str = "its source query") -> Piece:
         return Piece(sql[start:end], what, place, sql.count("\n", 0, start))
