@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -138,6 +139,8 @@ def test_an_install_from_git_pins_its_commit_and_keeps_no_login(root, monkeypatc
     done(root)
     assert listed(root) == [{"git": written, "revision": "1234567", "subdirectory": "lineage/dbt_package"}]
     assert not done(root)["edits"]
+    installed(monkeypatch, url=url, vcs_info={"vcs": "git", "commit_id": "89abcde"})
+    assert "installed from commit 89abcde" in str(done(root)["warnings"]) and listed(root)[0]["revision"] == "1234567"
 
 
 def test_an_install_by_path_says_when_others_will_not_find_it(root, monkeypatch):
@@ -154,6 +157,8 @@ def test_an_install_from_a_wheel_copies_the_package_over_no_other_file(root):
     before, refused = files(root), init(root, "--yes")
     assert refused.exit_code == 2 and "Delete vendor/foreshock" in refused.output and files(root) == before
     (root / "vendor/foreshock/macros/hooks.sql").unlink()
+    done(root)
+    shutil.rmtree(root / "vendor")  # As after an upgrade.
     done(root)
     for path in [PACKAGE / "dbt_project.yml", *PACKAGE.glob("macros/*")]:
         assert (root / "vendor/foreshock" / path.relative_to(PACKAGE)).read_bytes() == path.read_bytes()

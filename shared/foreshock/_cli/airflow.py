@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -15,7 +16,7 @@ from pathlib import Path
 import click
 
 from foreshock._cli import options
-from foreshock._cli.output import print_error
+from foreshock._cli.output import print_error, print_lines
 from foreshock._words import counted
 from foreshock.errors import ForeshockError
 
@@ -62,6 +63,9 @@ def sync(dags_folder: Path | None, project_dir: str, as_json: bool) -> None:
         count = len(outcome.published)
         rest = f"{outcome.unchanged} unchanged, {len(outcome.removed)} removed"
         click.echo(f"Published {counted(count, 'DAG')} to {settings.environment_name}; {rest}.")
+        if not (settings.store or settings.url):
+            store = shlex.quote(settings.variables()["FORESHOCK_STORE"])
+            print_lines([f"For them to count where Airflow does not start dbt: export FORESHOCK_STORE={store}"])
     for file, why in outcome.failed.items():
         print_error(f"{file} could not be read, and keeps its earlier facts: {why}\nMend the file, and sync again.")
     if outcome.failed:

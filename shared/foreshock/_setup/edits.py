@@ -5,11 +5,10 @@ from __future__ import annotations
 import difflib
 import os
 import re
-import shutil
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from foreshock._files import save
 from foreshock.errors import ForeshockError
 
 _PLAIN = re.compile(r"(?:\.\.?/|/|[a-zA-Z_])[\w./@+-]*(?::[\w./@+-]+)*")
@@ -47,20 +46,7 @@ def make(root: Path, edits: list[Edit]) -> None:
         if edit.before is not None and not os.access(root / edit.file, os.W_OK):
             raise ForeshockError(f"{edit.file} is read-only, so nothing was written. Make it writable.")
     for edit in edits:
-        path = (root / edit.file).resolve()
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(edit.after)
-            if edit.before is not None:
-                shutil.copymode(path, draft)
-            draft.replace(path)
-        except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
-            raise ForeshockError(
-                f"{path} cannot be written ({error.strerror}). Mend that, and run this again."
-            ) from None
+        save(root / edit.file, edit.after, "Mend that, and run this again.")
 
 
 def scalar(text: str) -> str:

@@ -47,15 +47,19 @@ class Proposal:
         self.next_steps = list(self._steps(bool(package) or self._checks["dbt package"].status != "ok"))
 
     def _package_edits(self) -> list[Edit]:
-        packages = PackageList(self.root)
-        if listed := packages.ours():
-            path = str(listed.get("local", ""))
-            if "{{" not in path and not (self.root / path).is_dir():
-                self.warnings.append(f"{packages.file} lists {path}, which is gone. Remove it, and run this again.")
-            return []
-        origin = origin_for(self.root)
-        self.warnings += origin.warnings
-        return [*origin.copies, packages.adding(origin.entry)]
+        packages, origin = PackageList(self.root), origin_for(self.root)
+        listed = packages.ours()
+        if listed is None:
+            self.warnings += origin.warnings
+            return [*origin.copies, packages.adding(origin.entry)]
+        if listed == origin.entry:
+            return origin.copies
+        path, commit = str(listed.get("local", "")), origin.entry.get("revision")
+        if "{{" not in path and not (self.root / path).is_dir():
+            self.warnings.append(f"{packages.file} lists {path}, which is gone. Remove it, and run this again.")
+        elif commit and "git" in listed and listed.get("revision") != commit:
+            self.warnings.append(f"Foreshock is installed from commit {commit}. Check `revision` in {packages.file}.")
+        return []
 
     def _config_edits(self) -> list[Edit]:
         if os.path.lexists(self.root / CONFIG_FILE):
@@ -116,6 +120,6 @@ class Proposal:
         model = min(models, key=lambda name: not name.startswith("stg"), default="MODEL")
         yield Step("Ask who reads a model; add --column NAME --change drop", shlex.join(["foreshock", "impact", model]))
         if dags := self._neighbours.dag_paths:
-            why = f"In Airflow's virtualenv, with Foreshock installed: make the DAGs in {dags[0]} count"
+            why = f"Count the DAGs in {dags[0]}: install Foreshock beside Airflow, run this there, and share its store"
             yield Step(why, "foreshock airflow sync")
         yield Step("Check each pull request in CI", "foreshock check --base origin/main")
