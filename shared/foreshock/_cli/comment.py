@@ -134,7 +134,7 @@ class _Check:
                 path.unlink(missing_ok=True)
         except OSError as error:
             cause = f"The reports cannot be written to {error.filename}: {error.strerror}"
-        raise ForeshockError(f"{cause}. Name another folder with --reports.") from None
+            raise ForeshockError(f"{cause}. Name another folder with --reports.") from None
         code = subprocess.run(command, env=env, stdout=sys.stderr if self._is_quiet else None).returncode
         if code not in (0, 1) or not all(path.exists() for path in self.files.values()):
             raise ForeshockError("The check did not finish, for the reason above.")
