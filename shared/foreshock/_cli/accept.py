@@ -66,7 +66,7 @@ def accept(
       foreshock accept orders --column legacy --change drop --reason "Unused" --until 2030-01-31
       foreshock accept --base main --waive removed-too-early --reason "Holds personal data" --until 2030-01-31
     """
-    from foreshock._cli.stores import answer
+    from foreshock._cli.output import answer
     from foreshock._config import read_config
     from foreshock._policy.acceptance import ACCEPTED_FILE
     from foreshock._policy.accepted_file import append_accepted, read_accepted

@@ -35,7 +35,8 @@ def alerts(dry_run: bool, withdraw: tuple[str, ...], as_json: bool, project_dir:
     from foreshock._alerts.delivery import Courier
     from foreshock._alerts.review import listed, review, summary
     from foreshock._alerts.telling import drafts
-    from foreshock._cli.stores import answer, store_root
+    from foreshock._cli.output import answer
+    from foreshock._cli.stores import store_root
     from foreshock._report import printable
     from foreshock._store import open_store
 

@@ -38,7 +38,7 @@ def audit(table: str, column: str | None, form: str, as_json: bool, project_dir:
     """
     from msgspec.structs import asdict
 
-    from foreshock._cli.stores import answer
+    from foreshock._cli.output import answer
     from foreshock._project import Project
     from foreshock._project.auditing import audit_project
     from foreshock._report.audit import render_audit, render_audit_markdown

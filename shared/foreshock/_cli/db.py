@@ -30,7 +30,8 @@ def upgrade(as_json: bool, project_dir: str) -> None:
     Example:
       FORESHOCK_STORE=postgresql://foreshock@db.example.com/foreshock foreshock db upgrade
     """
-    from foreshock._cli.stores import answer, store_root
+    from foreshock._cli.output import answer
+    from foreshock._cli.stores import store_root
     from foreshock._report import printable
     from foreshock._store.opening import setting
     from foreshock._store.schema import NEWEST

@@ -28,7 +28,7 @@ def diff(state: str, dialect: str | None, show_all: bool, as_json: bool, project
       foreshock diff --state prod-artifacts
       foreshock diff --state prod/manifest.json --json
     """
-    from foreshock._cli.stores import answer
+    from foreshock._cli.output import answer
     from foreshock._project.differing import differences
     from foreshock._report.differences import render_differences
     from foreshock._report.style import Paint

@@ -23,7 +23,7 @@ def doctor(show_all: bool, as_json: bool, project_dir: str) -> None:
     Example:
       foreshock doctor --all
     """
-    from foreshock._cli.stores import answer
+    from foreshock._cli.output import answer
     from foreshock._estate.unmatched import unmatched_names
     from foreshock._impact.coverage import coverage
     from foreshock._project import Project

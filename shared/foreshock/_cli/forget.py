@@ -27,7 +27,8 @@ def forget(node_id: str, as_json: bool, project_dir: str) -> None:
       foreshock forget airflow.finance.export    # one task
       foreshock forget airflow.finance           # every task of the DAG
     """
-    from foreshock._cli.stores import answer, store_root
+    from foreshock._cli.output import answer
+    from foreshock._cli.stores import store_root
     from foreshock._report import printable
     from foreshock._store import open_store
 

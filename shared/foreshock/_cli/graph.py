@@ -116,7 +116,7 @@ def _drawn(outline: Outline, form: str, notes: list[str]) -> str:
 
 
 def _tell(outline: Outline, form: str, text: str, path: PurePath | None, notes: list[str], as_json: bool) -> None:
-    from foreshock._cli.stores import answer
+    from foreshock._cli.output import answer
     from foreshock._report import printable
 
     remarks = [f"note: {note}" for note in notes]

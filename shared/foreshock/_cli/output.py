@@ -45,6 +45,13 @@ def print_data(data: object) -> None:
     click.echo(msgspec.json.format(encoded) if sys.stdout.isatty() else encoded)
 
 
+def answer(as_json: bool, data: object, text: str) -> None:
+    if as_json:
+        print_data(data)
+    else:
+        print_rendered(text)
+
+
 def print_rendered(text: str) -> None:
     """Of a report, which has made users' text safe already."""
     _write(sys.stdout, text)

@@ -48,8 +48,8 @@ def scan(
       foreshock scan ../looker notebooks/*.ipynb
       foreshock scan . --publish --owner Growth       # in another repository's CI
     """
-    from foreshock._cli.output import progress_bar
-    from foreshock._cli.stores import answer, store_root
+    from foreshock._cli.output import answer, progress_bar
+    from foreshock._cli.stores import store_root
     from foreshock._project.survey import Survey
     from foreshock._report.scan import scan_data, scan_text
     from foreshock._store import Environment, open_store

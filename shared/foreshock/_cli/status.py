@@ -42,7 +42,8 @@ def status(production_only: bool, as_json: bool, project_dir: str, **for_dbt: An
       foreshock status --production
     """
 
-    from foreshock._cli.stores import answer, store_root
+    from foreshock._cli.output import answer
+    from foreshock._cli.stores import store_root
     from foreshock._report.migrations import render_migrations
     from foreshock._report.style import GOOD, Paint
     from foreshock._store import broken_now, open_store

@@ -1,15 +1,10 @@
-"""What the commands on the store share: finding it, and printing."""
+"""Which store a command means."""
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
-import click
-import msgspec
-
 from foreshock._cache import STATE_FOLDER
-from foreshock._cli.output import _write
 from foreshock._store import is_store_named
 from foreshock.errors import ForeshockError
 
@@ -27,11 +22,3 @@ def store_root(project_dir: str) -> Path | None:
         return find_root(project_dir)
     except ForeshockError as error:
         raise ForeshockError(f"{error} For a shared store, set FORESHOCK_STORE or FORESHOCK_URL.") from None
-
-
-def answer(as_json: bool, data: object, text: str) -> None:
-    if as_json:
-        encoded = msgspec.json.encode(data)
-        click.echo(msgspec.json.format(encoded) if sys.stdout.isatty() else encoded)
-    else:
-        _write(sys.stdout, text)

@@ -26,7 +26,7 @@ def unused(table: str | None, show_all: bool, as_json: bool, project_dir: str) -
       foreshock unused
       foreshock unused stg_orders --json
     """
-    from foreshock._cli.stores import answer
+    from foreshock._cli.output import answer
     from foreshock._impact.unused import unused_columns
     from foreshock._project import Project
     from foreshock._report.style import Paint

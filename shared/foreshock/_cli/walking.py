@@ -41,7 +41,7 @@ def walk_command(name: str, way: Way, summary: str, details: str, *, needs_colum
         as_json: bool,
         project_dir: str,
     ) -> None:
-        from foreshock._cli.stores import answer
+        from foreshock._cli.output import answer
         from foreshock._report.style import Paint
         from foreshock._report.walk import render_walk
         from foreshock._walk.tables import Limits
