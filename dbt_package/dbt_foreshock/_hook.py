@@ -117,16 +117,18 @@ class Hook:
         opened = [node for node in decision.failing if node.id in ended and ended[node.id].status == "error"]
         broken = (node for node in (*decision.stops, *decision.allowed) if node.id not in worked)
         opened += (node for node in broken if built.keys() & decision.causes[node.id])
+        opened += decision.missed
         closed = worked | {key for key, needed in decision.mended.items() if built.keys() >= set(needed)}
         nodes, inputs = self._dbt.on_own_connection(lambda: self._as_built(run, built))
         try:
             store = open_store(self._project.root)
+            # Breaks first: while the record lags, the next run can find those that a kill has lost.
+            if opened or (closed := closed & store.open_breaks(self._here).keys()):
+                store.update_breaks(self._here, opened, closed, self._dbt.run_id)
             if nodes:
                 store.record(
                     self._here, nodes, self._dbt.run_id, inputs, None if self.store_fault else memory.is_production
                 )
-            if opened or (closed := closed & store.open_breaks(self._here).keys()):
-                store.update_breaks(self._here, opened, closed, self._dbt.run_id)
             report_to_airflow(store, built)
             if nodes and memory.is_production:
                 share_marks(store, memory, self._project)

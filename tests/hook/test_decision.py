@@ -390,6 +390,23 @@ def test_an_open_break_is_repeated_until_it_is_mended(shop):
 
 
 @pytest.mark.parametrize(
+    ("reads", "staging", "found"),
+    [
+        ("status", NO_STATUS, {Concern.OLDER: "load"}),
+        ("status", STAGING, {}),
+        ("amount", NO_STATUS, {}),
+        ("never_there", NO_STATUS, {}),
+    ],
+)
+def test_a_break_by_a_build_that_was_never_recorded_is_found_by_the_next(reads, staging, found):
+    project = Shop().recorded()
+    project.memory.consumers = [task(sql=f"select {reads} from dev.stg")]
+    project.live[key("stg")] = Stored((Column("id", "INTEGER"), Column("amount", "INTEGER")))
+    assert project.run(stg=staging) == found
+    assert [node.name for node in project.decision.missed] == list(found.values())
+
+
+@pytest.mark.parametrize(
     ("command_line", "environment", "project", "mode", "complains"),
     [
         (None, "", None, "fail", False),

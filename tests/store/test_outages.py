@@ -1,7 +1,6 @@
 """PostgreSQL and the server are killed, restarted, frozen and starved, under load. No client or server is restarted
 to help it recover."""
 
-import os
 import random
 import signal
 import socket
@@ -16,11 +15,10 @@ import pytest
 from foreshock._store import StoreError, open_store
 from foreshock._store.sql_store import SqlStore
 from support import Postgres
-from support.faults import Cluster, Load, Server, wait_until
+from support.faults import ROUNDS, Cluster, Load, Server, wait_until
 from support.stores import AIRFLOW, DAG, DEV, task
 
 pytestmark = pytest.mark.slow
-ROUNDS = int(os.environ.get("FORESHOCK_TEST_ROUNDS", "1"))
 
 
 @pytest.fixture

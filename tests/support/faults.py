@@ -19,6 +19,7 @@ from support.dbt import environment
 from support.programs import require_program
 from support.stores import AIRFLOW
 
+ROUNDS = int(os.environ.get("FORESHOCK_TEST_ROUNDS", "1"))
 FORESHOCK = [sys.executable, "-m", "foreshock"]
 
 

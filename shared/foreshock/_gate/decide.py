@@ -8,6 +8,7 @@ from foreshock._cache import Cache
 from foreshock._gate.accepted import following, honour
 from foreshock._gate.decision import Concern, Decision
 from foreshock._gate.forecast import Forecast, Future, faults_in
+from foreshock._gate.lapses import broken_since_record, lapsed
 from foreshock._gate.memory import Memory
 from foreshock._gate.outside import Outside
 from foreshock._gate.run import Run, is_built, names, stored_inputs
@@ -28,25 +29,28 @@ def decide(run: Run, memory: Memory, cache: Cache | None = None, accepted: Seque
 
 class _Judge:
     def __init__(self, run: Run, memory: Memory, scopes: Scopes) -> None:
-        self._run, self._memory = run, memory
+        self._run, self._memory, self._scopes = run, memory, scopes
         self._outside = Outside(run.estate, memory)
         self._estate = self._outside.estate
         self._nodes = self._estate.nodes
         self._tables = Tables(run, self._estate, memory)
         self._forecast = Forecast(run, self._estate, self._tables, scopes)
         self._written = run.written
+        self._lapsed = lapsed(self._written, self._tables, memory)
         self._decision = Decision(written=len(self._written))
         self._stops: dict[str, AffectedNode] = {}
         self._told: set[str] = set()
 
     def decide(self, accepted: Sequence[Acceptance]) -> Decision:
         still_open = [each for each in self._estate.downstream(self._written) if each in self._memory.open_breaks]
-        left = self._forecast.selection_alone(still_open)
+        unwatched = self._readers_of_lapsed()
+        also = [*still_open, *unwatched]
+        left = self._forecast.selection_alone(also)
         if unrecorded := self._forecast.set_aside_unrecorded(left):
             self._decision.unrecorded = self._selectors(unrecorded)
-            left = self._forecast.selection_alone(still_open)
+            left = self._forecast.selection_alone(also)
         if changed := self._forecast.changed(left):
-            left = self._forecast.left_by_run(changed, still_open)
+            left = self._forecast.left_by_run(changed, also)
             changed = self._forecast.changed(left)
         self._judge_this_run(left)
         later = self._once_rebuilt(changed) if changed else None
@@ -59,6 +63,7 @@ class _Judge:
             self._note_unrun_branches(later)
             self._decision.notes += later.outcome.unplaced_notes(self._estate)
         self._review_open_breaks(left, still_open)
+        self._report_missed(left, unwatched)
         self._warn_of_seeds_and_outsiders()
         self._warn_of_contracts()
         self._decision.stops = list(self._stops.values())
@@ -233,6 +238,18 @@ class _Judge:
                 above = set(self._estate.upstream([node_id]))
                 self._decision.mended[node_id] = [each for each in self._written if each in above]
         self._decision.warn(Concern.OLDER, older)
+
+    def _readers_of_lapsed(self) -> list[str]:
+        readers = {reader: None for each in self._lapsed for reader in self._estate.children(each)}
+        outside = (each for each in readers if self._nodes[each].tool != "dbt" or self._nodes[each].is_job)
+        known = {*self._outside.elsewhere, *self._memory.open_breaks}
+        return [each for each in outside if each not in known and not self._nodes[each].is_advisory]
+
+    def _report_missed(self, left: Future, readers: list[str]) -> None:
+        failing = [each for each in readers if each not in self._stops and left.faults(each)]
+        broken = broken_since_record(left.before, self._lapsed, failing, self._memory, self._scopes)
+        self._decision.missed = [self._described(each, Verdict.BREAKS, left.faults(each)) for each in broken]
+        self._decision.warn(Concern.OLDER, [node for node in self._decision.missed if node.id not in self._told])
 
     def _warn_of_seeds_and_outsiders(self) -> None:
         seeds = [each for each in self._written if self._nodes[each].type == "seed" and self._tables.keeps_table(each)]

@@ -56,6 +56,8 @@ class Decision(msgspec.Struct, kw_only=True):
     notes: list[str] = []
     unrecorded: list[str] = []
     """Selected nodes whose SQL only dbt can tell, and that no run has recorded, so that an edit would go unseen."""
+    missed: list[AffectedNode] = []
+    """Outside consumers that an earlier build broke, and that no run has recorded as broken."""
     mended: dict[str, list[str]] = {}
     """Open breaks that are over once the listed nodes are built."""
 
