@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+
+from foreshock._git import git_says
 
 _NUMBERS = (
     *("FORESHOCK_PULL_REQUEST", "CI_MERGE_REQUEST_IID", "BITBUCKET_PR_ID", "CHANGE_ID"),
@@ -27,7 +28,11 @@ class Origin:
 def origin_of(root: Path) -> Origin:
     if number := _pull_request():
         return Origin(f"pull request {number}", True, _link())
-    branch = os.environ.get("GITHUB_REF_NAME") or os.environ.get("CI_COMMIT_BRANCH") or _branch(root)
+    branch = (
+        os.environ.get("GITHUB_REF_NAME")
+        or os.environ.get("CI_COMMIT_BRANCH")
+        or git_says(root, "branch", "--show-current", seconds=5)
+    )
     if any(os.environ.get(name, "").lower() not in ("", "false", "0") for name in _IN_CI):
         return Origin(f"branch {branch}" if branch else "a commit", False, _link())
     return Origin(f"a working copy{f' of {branch}' if branch else ''}", True)
@@ -43,11 +48,3 @@ def _link() -> str:
     server, repository, run = (os.environ.get(f"GITHUB_{name}") for name in ("SERVER_URL", "REPOSITORY", "RUN_ID"))
     link = f"{server}/{repository}/actions/runs/{run}" if run else os.environ.get("CI_JOB_URL", "")
     return link if _PLAIN_URL.fullmatch(link) else ""
-
-
-def _branch(root: Path) -> str:
-    try:
-        asked = subprocess.run(["git", "branch", "--show-current"], cwd=root, capture_output=True, timeout=5)
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return asked.stdout.decode(errors="replace").strip()

@@ -6,7 +6,6 @@ import gc
 import json
 import os
 import re
-import subprocess
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ import click
 
 from foreshock import _files
 from foreshock._cli import options, output
+from foreshock._git import git_says
 from foreshock._words import plural
 
 if TYPE_CHECKING:
@@ -87,14 +87,7 @@ def _default_name(project: str, root: Path) -> str:
 
 def _branch(root: Path) -> str:
     """The commit where no branch is checked out, as in CI, and nothing without git."""
-    for question in (("symbolic-ref", "--short", "-q", "HEAD"), ("rev-parse", "--short", "HEAD")):
-        try:
-            answer = subprocess.run(["git", *question], cwd=root, capture_output=True, timeout=10, check=False)
-        except (OSError, subprocess.TimeoutExpired):
-            break
-        if answer.returncode == 0:
-            return answer.stdout.decode(errors="replace").strip()
-    return ""
+    return git_says(root, "symbolic-ref", "--short", "-q", "HEAD") or git_says(root, "rev-parse", "--short", "HEAD")
 
 
 def destination(out: str | None, project: str, root: Path, suffix: str) -> Path:
