@@ -1,4 +1,4 @@
-"""Counts and lists in sentences."""
+"""Counts, lists and names, as people write them."""
 
 from __future__ import annotations
 
@@ -54,6 +54,11 @@ def in_a_line(names: Sequence[str], limit: int, show_all: bool = False) -> str:
 def more(hidden: Sequence[object], unfold: str = "--all") -> str:
     """The line that stands for what `fold` hid."""
     return f"... and {len(hidden)} more" + (f" ({unfold} shows them)" if unfold else "")
+
+
+def letters(name: str) -> str:
+    """What the spellings of a name have in common: `orderId`, `order_id` and `Order ID`."""
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def kind_of(tool: str, node_type: str) -> str:

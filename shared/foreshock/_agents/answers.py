@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from foreshock._report.frame import place
 from foreshock._words import counted, in_a_line
-from foreshock.models import AffectedNode, Change, Evidence, ImpactReport, Verdict
+from foreshock.models import AffectedNode, Change, ImpactReport, Verdict
 
 if TYPE_CHECKING:
     from foreshock._policy.ruling import Ruling
@@ -37,7 +38,7 @@ def of_check(report: ImpactReport, ruling: Ruling, against: str, limit: int) -> 
 
 def _objections(ruling: Ruling, limit: int) -> Iterator[str]:
     for each in ruling.objections[:limit]:
-        yield f"{each.weight} {each.name} [{each.rule}] {_place(each.evidence)} {each.evidence.message}"
+        yield f"{each.weight} {each.name} [{each.rule}] {place(each.evidence)} {each.evidence.message}"
         if each.fails_check and each.evidence.help:
             yield f"  fix: {each.evidence.help}"
     yield from _rest(len(ruling.objections) - limit, "")
@@ -70,7 +71,7 @@ def _nodes(nodes: Sequence[AffectedNode], limit: int) -> Iterator[str]:
             yield " ".join((heading, *map(_place, node.evidence[:1]))).rstrip()
             continue
         yield heading
-        yield from (f"  {_place(each)} {each.message}" for each in node.evidence[:_PLACES])
+        yield from (f"  {place(each)} {each.message}" for each in node.evidence[:_PLACES])
         if more := node.evidence[_PLACES:]:
             yield f"  also {in_a_line(list(dict.fromkeys(map(_place, more))), _NAMES)}"
         if node.evidence and node.evidence[0].help:
@@ -97,10 +98,6 @@ def _changes(changes: Sequence[Change]) -> str:
         return f"{change.kind or 'who reads'} {subject}" + (f" to {change.to}" if change.to else "")
 
     return in_a_line([said(change) for change in changes], _CHANGES)
-
-
-def _place(evidence: Evidence) -> str:
-    return f"{evidence.file}:{evidence.line}" if evidence.line else evidence.file
 
 
 def _text(lines: Sequence[str], notes: Sequence[str]) -> str:

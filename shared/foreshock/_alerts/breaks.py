@@ -10,6 +10,7 @@ import msgspec
 from foreshock._cache import digest
 from foreshock._policy.objection import Objection
 from foreshock._report import describe_change
+from foreshock._report.frame import place
 from foreshock.models import AffectedNode, Change, ChangeKind, Evidence, Risk, Verdict
 
 _QUOTED = re.compile(r"`([^`]+)`")
@@ -105,8 +106,7 @@ def break_of_objection(objection: Objection, consumer: str) -> Break:
 
 
 def _with_place(evidence: Evidence) -> str:
-    place = ":".join(str(part) for part in (evidence.file, evidence.line) if part)
-    return f"{evidence.message}{f' ({place})' if place else ''}"
+    return f"{evidence.message} ({place(evidence)})" if evidence.file else evidence.message
 
 
 def _plain(name: str) -> str:

@@ -10,11 +10,7 @@ from msgspec.structs import replace
 
 from foreshock._estate import Node
 from foreshock._estate.facts import Deprecation
-
-
-def letters(name: str) -> str:
-    """What a field's path has in common with its column's name, under any loader's naming."""
-    return "".join(filter(str.isalnum, name.lower()))
+from foreshock._words import letters
 
 
 class Promise(NamedTuple):

@@ -14,12 +14,12 @@ from msgspec.structs import replace
 from foreshock._estate import Node
 from foreshock._estate.facts import Deprecation
 from foreshock._impact import Outcome, World
-from foreshock._policy.marks import Marks, letters
+from foreshock._policy.marks import Marks
 from foreshock._policy.notice import TOO_EARLY, obstacles, terms
 from foreshock._policy.objection import Objection
 from foreshock._policy.readers import Reader, Readers, called
 from foreshock._policy.writing import state_of
-from foreshock._words import listed
+from foreshock._words import letters, listed
 from foreshock.errors import UnknownNameError
 from foreshock.models import ChangeKind, Evidence, Verdict
 

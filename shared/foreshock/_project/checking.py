@@ -200,17 +200,16 @@ def _baseline(new: Revision) -> _Earlier:
     return _Earlier({build.node.id: build.node for build in builds}, max(build.built_at for build in builds), [])
 
 
-def _unfit(new: Revision, old: Revision | _Earlier, sources: list[str]) -> str | None:
+def _unfit(new: Revision, old: Revision | _Earlier, sources: list[str]) -> str:
     """Why these artifacts cannot be judged, even with the SQL that others lend them."""
-    if stale := new.stale_files(sources):
-        return f"{some(stale)} changed since the manifest was written"
+    if stale := new.why_stale(sources):
+        return stale
     if isinstance(old, Revision) and new.lacks_sql():
         # Their vars may have had other values, which only compiling shows.
         unsure = var_readers(new.manifest, new.root)
         new.borrow_sql({node.id: replace(node, queries=()) if node.id in unsure else node for node in old.nodes})
     new.borrow_recorded_sql()
-    lacking = [node.name for node in new.lacks_sql()]
-    return f"The manifest holds no compiled SQL for {some(lacking)}" if lacking else None
+    return new.why_incomplete()
 
 
 def _from_state(old: Revision, new: Revision) -> _Earlier:

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from foreshock._config import Config
 from foreshock._config.contracts import ContractEntry
 from foreshock._estate import Column, Estate
-from foreshock._policy.marks import Marks, Promise, letters
+from foreshock._policy.marks import Marks, Promise
+from foreshock._words import letters
 from foreshock.errors import ForeshockError
 
 if TYPE_CHECKING:

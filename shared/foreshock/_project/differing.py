@@ -31,13 +31,13 @@ def differences(project: Project, state: Path) -> Differences:
         state /= "target"
     old = Revision(root, manifest_in(state, target), memory=project.memory, earlier=True)
     new = Revision(root, target / "manifest.json", memory=project.memory)
-    stale = new.stale_files(layout.source_files(root))
+    stale = new.why_stale(layout.source_files(root))
     for side in (old, new):
         side.borrow_recorded_sql()
         side.read_as(project.dialect)
     found = _Comparison(project, old, new).run()
     if stale:
-        found.notes.insert(0, f"{some(stale)} changed since the manifest was written. Run `dbt parse` to include that.")
+        found.notes.insert(0, f"{stale}. Run `dbt parse` to include that.")
     return found
 
 

@@ -14,7 +14,6 @@ from foreshock._project.layout import read_layout
 from foreshock._project.loading import Project
 from foreshock._project.revision import Revision, templates_in
 from foreshock._store import is_store_named
-from foreshock._words import some
 from foreshock.errors import ForeshockError, UnknownNameError
 from foreshock.models import Change, ChangeKind, Verdict
 
@@ -65,11 +64,10 @@ def look_at(project: Project, compiling: Compiling, unfit: str = "") -> Sight:
 
 
 def _unfit(revision: Revision, sources: list[str]) -> str:
-    if stale := revision.stale_files(sources):
-        return f"{some(stale)} changed since the manifest was written"
+    if stale := revision.why_stale(sources):
+        return stale
     revision.borrow_recorded_sql()
-    lacking = [node.name for node in revision.lacks_sql()]
-    return f"The manifest holds no compiled SQL for {some(lacking)}" if lacking else ""
+    return revision.why_incomplete()
 
 
 def _sight(project: Project, revision: Revision) -> Sight:

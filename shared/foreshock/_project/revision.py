@@ -60,18 +60,19 @@ class Revision:
     def lacks_sql(self) -> list[Node]:
         return [node for node in self.nodes if node.doubt == NOT_COMPILED and not node.is_test]
 
-    def stale_files(self, sources: Iterable[str]) -> list[str]:
-        return stale_files(self.manifest, self.root, self.path.parent, sources)
+    def why_incomplete(self) -> str:
+        lacking = [node.name for node in self.lacks_sql()]
+        return f"The manifest holds no compiled SQL for {some(lacking)}" if lacking else ""
+
+    def why_stale(self, sources: Iterable[str]) -> str:
+        stale = stale_files(self.manifest, self.root, self.path.parent, sources)
+        return f"{some(stale)} changed since the manifest was written" if stale else ""
 
     def complete(self, sources: Iterable[str]) -> list[str]:
         """Falls back on the baseline, and returns what the user should know of these artifacts."""
-        notes = []
-        if stale := self.stale_files(sources):
-            notes.append(
-                f"{some(stale)} changed since the manifest was written. Run `dbt compile` for a current answer."
-            )
+        stale = self.why_stale(sources)
         self.borrow_recorded_sql()
-        return [*notes, *filter(None, [self.sql_note()])]
+        return list(filter(None, (stale and f"{stale}. Run `dbt compile` for a current answer.", self.sql_note())))
 
     def sql_note(self) -> str:
         lacking = [node.name for node in self.lacks_sql()]

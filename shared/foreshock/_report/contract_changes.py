@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from foreshock._report import markup
 from foreshock._report.contract_fields import aligned
+from foreshock._report.frame import place
 from foreshock._report.style import BOLD, DIM, GOOD, VERDICT_STYLES, Paint
 from foreshock._words import counted, fold, more
 from foreshock.models import Risk, Verdict
@@ -23,7 +24,7 @@ def changes_text(changes: Sequence[FieldChange], notes: Sequence[str], paint: Pa
     shown, hidden = fold(changes, _LISTED, show_all)
     rows = aligned([(each.risk.value, each.field, each.message) for each in shown])
     lines = [
-        f"{paint(risk, _STYLES[each.risk])}  {paint(field, BOLD)}  {message}  {paint(_place(each), DIM)}"
+        f"{paint(risk, _STYLES[each.risk])}  {paint(field, BOLD)}  {message}  {paint(place(each), DIM)}"
         for each, (risk, field, message) in zip(shown, rows, strict=True)
     ]
     paragraphs = [
@@ -37,7 +38,7 @@ def changes_text(changes: Sequence[FieldChange], notes: Sequence[str], paint: Pa
 def changes_markdown(file: str, changes: Sequence[FieldChange], notes: Sequence[str], show_all: bool) -> str:
     shown, hidden = fold(changes, _LISTED, show_all)
     rows = [
-        (each.risk.value, markup.code(each.field), markup.prose(each.message), markup.code(_place(each)))
+        (each.risk.value, markup.code(each.field), markup.prose(each.message), markup.code(place(each)))
         for each in shown
     ]
     paragraphs = [
@@ -47,10 +48,6 @@ def changes_markdown(file: str, changes: Sequence[FieldChange], notes: Sequence[
         *map(markup.prose, notes),
     ]
     return "\n\n".join(filter(None, paragraphs))
-
-
-def _place(change: FieldChange) -> str:
-    return f"{change.file}:{change.line}" if change.line else change.file
 
 
 def _summary(changes: Sequence[FieldChange]) -> str:

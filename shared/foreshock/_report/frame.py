@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from foreshock._report.style import GUTTER, Paint, printable, width
 from foreshock.models import Evidence
 
+if TYPE_CHECKING:
+    from foreshock._contracts.changes import FieldChange
+
 _CONTEXT = 60
 
 
-def place(evidence: Evidence) -> str:
-    return f"{evidence.file}:{evidence.line}" if evidence.file and evidence.line else evidence.file
+def place(found: Evidence | FieldChange) -> str:
+    return f"{found.file}:{found.line}" if found.file and found.line else found.file
 
 
 def frame(evidence: Evidence, paint: Paint, style: str, margin: int) -> Iterator[str]:

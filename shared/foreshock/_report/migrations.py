@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from foreshock._policy.acceptance import ACCEPTED_FILE, today
+from foreshock._report.frame import place
 from foreshock._report.style import BOLD, GOOD, VERDICT_STYLES, Paint
 from foreshock._report.text import describe_change
 from foreshock._words import counted
@@ -37,8 +38,7 @@ def _owner(name: str, pending: list[Migration], paint: Paint) -> Iterator[str]:
         for each in consumers:
             yield f"    {paint(f'{each.verdict}:', VERDICT_STYLES[each.verdict])} {paint(each.name, BOLD)}"
             for evidence in each.evidence[:1]:
-                place = ":".join(str(part) for part in (evidence.file, evidence.line) if part)
-                yield f"      {paint(': '.join(filter(None, (place, evidence.message))))}"
+                yield f"      {paint(': '.join(filter(None, (place(evidence), evidence.message))))}"
 
 
 def _deadline(migration: Migration, paint: Paint) -> str:

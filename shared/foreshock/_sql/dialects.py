@@ -25,7 +25,7 @@ _AFTER = (Aliases.AFTER_COLUMNS, Aliases.AFTER_COLUMNS)
 _FIRST = (Aliases.FIRST, Aliases.FIRST)
 _HAVING = {"HAVING": (Aliases.UNLESS_GROUPED, Aliases.UNLESS_GROUPED)}
 _LATERAL_ALIASES = dict.fromkeys(("SELECT", "WHERE", "GROUP BY", "HAVING", "QUALIFY", "WINDOW"), _AFTER)
-_SORTS = ("ORDER BY", "DISTINCT ON")
+SORTS = ("ORDER BY", "DISTINCT ON")
 
 _DATE_PARTS = """
     year years yy yyyy quarter quarters qtr month months mm mon week weeks wk isoweek isoyear day days dd d
@@ -135,7 +135,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
 
 _DUCKDB = Rules(
     parser="duckdb",
-    aliases=_LATERAL_ALIASES | _HAVING | dict.fromkeys(_SORTS, (Aliases.FIRST, Aliases.AFTER_COLUMNS)),
+    aliases=_LATERAL_ALIASES | _HAVING | dict.fromkeys(SORTS, (Aliases.FIRST, Aliases.AFTER_COLUMNS)),
     builtin_names=_words("rowid"),
     aggregates_see_no_aliases=("HAVING", "QUALIFY"),
     renames_duplicates=True,
@@ -157,8 +157,7 @@ _DUCKDB = Rules(
 _POSTGRES = Rules(
     parser="postgres",
     folds_to="lower",
-    aliases={"GROUP BY": (Aliases.AFTER_COLUMNS, Aliases.NEVER)}
-    | dict.fromkeys(_SORTS, (Aliases.FIRST, Aliases.NEVER)),
+    aliases={"GROUP BY": (Aliases.AFTER_COLUMNS, Aliases.NEVER)} | dict.fromkeys(SORTS, (Aliases.FIRST, Aliases.NEVER)),
     builtin_names=_words("ctid xmin xmax cmin cmax tableoid oid"),
     rows_as_values=True,
     function_columns={f"{kind}_each{text}": "key value" for kind, text in _JSON_FUNCTIONS}
@@ -263,7 +262,7 @@ def rules_for(dialect: str) -> Rules:
     if name not in _RULES and name.endswith(_TYPED):
         _RULES[name] = msgspec.structs.replace(rules_for(name.removesuffix(_TYPED)), typed=True)
     if name not in _RULES:
-        aliases = _LATERAL_ALIASES | dict.fromkeys(_SORTS, _FIRST)
+        aliases = _LATERAL_ALIASES | dict.fromkeys(SORTS, _FIRST)
         parser = _PARSER_OF_ADAPTER.get(name, name)
         _RULES[name] = Rules(parser=parser, aliases=aliases, unread_ctes="unknown", guessed=True)
     return _RULES[name]

@@ -8,6 +8,7 @@ from importlib import import_module
 
 from foreshock._contracts.formats.source import Format, Source
 from foreshock._contracts.inventory import ContractError, Inventory
+from foreshock._words import letters
 from foreshock.errors import ForeshockError
 
 FORMATS = ("protobuf", "ddl", "openapi", "odcs", "registry", "dbt_schema", "avro", "data_contract", "json_schema")
@@ -46,7 +47,7 @@ def _formats() -> Iterator[Format]:
 
 def _named(name: str) -> Format:
     for each in _formats():
-        if _letters(each.name) == _letters(name):
+        if letters(each.name) == letters(name):
             return each
     raise ForeshockError(f"`{name}` is not a format of contract. {_choices()}.")
 
@@ -61,10 +62,6 @@ def _recognised(source: Source) -> Format:
             faults.append(fault)
     cause = "no contract was found in this folder" if source.path.is_dir() else "it is in no known format of contract"
     raise faults[0] if faults else ContractError(source.name, None, f"{cause}. {_choices()}")
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _choices() -> str:

@@ -16,6 +16,7 @@ from foreshock._readers.credentials import without_credentials
 from foreshock._readers.declared.facts import Declared
 from foreshock._readers.declared.statements import Access, Place
 from foreshock._readers.declared.syncs import Mapped
+from foreshock._words import letters
 
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 _Tables = dict[_Text, tuple[_Text, ...]] | tuple[_Text, ...]
@@ -110,7 +111,7 @@ class _Lines:
         )
 
     def _keys(self, value: Value) -> dict[str, tuple[Value, Value]]:
-        return self.document.pairs(value, lambda key: "".join(filter(str.isalnum, key.lower())))
+        return self.document.pairs(value, letters)
 
     def _entries(self, value: Value) -> dict[str, Place]:
         return {name: self._place(*pair) for name, pair in self.document.pairs(value, str.strip).items()}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
@@ -12,6 +11,7 @@ from foreshock._estate import Doubt, Mention
 from foreshock._readers.dashboards import Chart, ColumnOf, Dataset, Field, FieldRef, Part, Place, Rows, call
 from foreshock._readers.tableau.facts import Book, Definition, Reference, Sheet, Source
 from foreshock._readers.tableau.formulas import under_instance
+from foreshock._words import letters
 
 _RAW = Doubt("a RAWSQL calculation passes that name to the warehouse", "pass the field as an argument, such as %1")
 
@@ -156,9 +156,9 @@ class Assembly:
 
     def _link(self, proxy: Placed, published: list[Placed]) -> None:
         """By its id on the server if that settles it, or else by its name."""
-        names = {_plain(each) for each in (*proxy.source.known_as, proxy.source.caption)}
+        names = {letters(each) for each in (*proxy.source.known_as, proxy.source.caption)}
         found = [each for each in published if set(each.source.known_as) & set(proxy.source.known_as)] or [
-            each for each in published if names & {_plain(each.source.caption), _plain(PurePosixPath(each.file).stem)}
+            each for each in published if names & {letters(each.source.caption), letters(PurePosixPath(each.file).stem)}
         ]
         if found and all(each.source == found[0].source for each in found):
             proxy.published = found[0]
@@ -195,7 +195,3 @@ class Assembly:
             datasets=tuple(datasets),
             dashboards=sheet.dashboards,
         )
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Query, Request, Response
@@ -12,10 +12,10 @@ from foreshock._estate.graph import nearest_matches
 from foreshock._server.openapi import shapes
 from foreshock._server.privacy import View
 from foreshock._server.routes.common import NodeSummary, reply, summary, with_view
+from foreshock._walk.edges import Direction
 from foreshock.errors import ForeshockError, UnknownNameError
 
 router = APIRouter()
-Direction = Literal["upstream", "downstream", "both"]
 
 
 class Neighbour(NodeSummary, frozen=True, kw_only=True):

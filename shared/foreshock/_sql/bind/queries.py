@@ -14,9 +14,8 @@ from foreshock._sql.bind.sets import apply_branch
 from foreshock._sql.bind.sources import Sources
 from foreshock._sql.bind.terms import Terms, renamed
 from foreshock._sql.bind.values import Named, Opening, Relation, Value, combine, word_digest
-from foreshock._sql.dialects import Aliases
+from foreshock._sql.dialects import SORTS, Aliases
 
-_SORTS = ("ORDER BY", "DISTINCT ON")
 _ON_INPUT_ROWS = ("WHERE", "CONNECT BY")
 _MAX_RECURSION_PASSES = 10
 
@@ -90,7 +89,7 @@ class Queries:
             rows.append(self._grouping(select, frame, output, kinds))
         for clause, term in select.conditions:
             frame.clause = clause
-            value = self._key(term, frame, output) if clause in _SORTS else self._terms.value(term, frame)
+            value = self._key(term, frame, output) if clause in SORTS else self._terms.value(term, frame)
             if clause != "WINDOW":
                 rows.append(combine(word_digest(clause), [value]))
         if select.distinct:
@@ -165,7 +164,7 @@ class Queries:
         ]
         places += [(clause, term, True, "") for clause, term in select.conditions if clause not in _ON_INPUT_ROWS]
         for clause, term, may_aggregate, own_name in places:
-            alone = clause in _SORTS and isinstance(term, ir.Ref)
+            alone = clause in SORTS and isinstance(term, ir.Ref)
             if clause not in rules.aliases or rules.aliases[clause][not alone] is not Aliases.AFTER_COLUMNS:
                 continue
             for ref in _bare_names(term):
