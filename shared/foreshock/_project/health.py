@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +19,7 @@ from foreshock._estate import Estate
 from foreshock._estate.addresses import identify
 from foreshock._estate.aliases import Naming, alias_nodes
 from foreshock._impact import World
+from foreshock._project.dbt_python import import_problem, python_of
 from foreshock._project.layout import read_layout
 from foreshock._project.loading import Project
 from foreshock._project.revision import Revision
@@ -30,7 +30,6 @@ from foreshock._words import counted, some
 from foreshock.errors import ForeshockError
 
 Status = Literal["ok", "warning", "failed", "skipped"]
-_PATIENCE_SECONDS = 60
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -174,35 +173,12 @@ def _python_side(_: Setup) -> _Result:
     dbt = shutil.which("dbt") or shutil.which("dbt", path=os.path.dirname(sys.executable))
     if not dbt:
         return _Result("warning", "dbt is not on PATH. Activate its environment, and run this again.")
-    python = _python_of(dbt)
+    python = python_of(dbt)
     if not python:
         return _Result("warning", f"No Python is known for {dbt}. If it is Fusion, use `foreshock check` in CI.")
-    try:
-        command = [python, "-c", "import dbt_foreshock, foreshock._gate"]
-        done = subprocess.run(
-            command, capture_output=True, timeout=_PATIENCE_SECONDS, check=False, cwd=Path(dbt).parent
-        )
-        problem = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit {done.returncode}"
-        if not done.returncode:
-            return _Result("ok", f"{dbt} can import it")
-    except (OSError, subprocess.TimeoutExpired) as error:
-        problem = str(error)
+    if not (problem := import_problem(python, dbt)):
+        return _Result("ok", f"{dbt} can import it")
     return _Result("failed", f"{dbt} cannot import it ({problem}). Install Foreshock with the pip of {python}.")
-
-
-def _python_of(script: str) -> str | None:
-    """The one on its first line, or else the one beside it."""
-    path = Path(script).resolve()
-    try:
-        with path.open("rb") as file:
-            first = file.readline(4096).decode(errors="replace").strip()
-    except OSError:
-        return None
-    named = first[2:].strip() if first.startswith("#!") else ""
-    if Path(named).name.startswith("python") and os.path.isfile(named):
-        return named
-    in_environment = path.parent.with_name("pyvenv.cfg").is_file() or path.parent.with_name("conda-meta").is_dir()
-    return shutil.which("python", path=path.parent) if in_environment else None
 
 
 def _config(setup: Setup) -> _Result:
