@@ -12,12 +12,13 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from foreshock.errors import ForeshockError
 
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_MOST_BYTES = 8 << 20
 _MOST_REPEATED_VALUES = 100_000
 _MOST_DEPTH = 50
 _ADVICE = {
-    "'@'": ' Put a handle in quotes: "@org/team".',
-    "'`'": " Remove the Markdown fence.",
-    "'\\t'": " Indent with spaces, not tabs.",
+    "@": ' Put a handle in quotes: "@org/team".',
+    "`": " Remove the Markdown fence.",
+    "\t": " Indent with spaces, not tabs.",
 }
 
 
@@ -29,9 +30,20 @@ def line_of(node: Node) -> int:
     return int(node.start_mark.line) + 1 if node.start_mark else 1
 
 
+def advice_on(text: str, line: int, column: int) -> str:
+    """The usual slips, for a fault at this place. Both count from 0."""
+    lines = text.splitlines()
+    advice = _ADVICE.get("".join(lines[line : line + 1])[column : column + 1], "")
+    if odd_line := next((number for number, each in enumerate(lines, 1) if "\xa0" in each), None):
+        advice += f" Line {odd_line} has a no-break space, which YAML does not take for a space."
+    return advice
+
+
 class Document:
     def __init__(self, content: bytes, file: str) -> None:
         self._file = file
+        if len(content) > _MOST_BYTES:
+            raise self.fault(1, f"the file is larger than the limit of {_MOST_BYTES >> 20} MB.")
         self.root = self._compose(content) or ScalarNode(_NULL, "")
         self._refuse_expansion(len(content) + _MOST_REPEATED_VALUES)
 
@@ -83,11 +95,8 @@ class Document:
             what = f"not valid YAML: {error.problem}"
             if error.context_mark and error.context_mark.line + 1 != line:
                 what += f" ({error.context} from line {error.context_mark.line + 1})"
-            advice = next((advice for sign, advice in _ADVICE.items() if sign in what), "")
-            text = (error.problem_mark and error.problem_mark.buffer) or ""
-            if (at := text.find("\xa0")) >= 0:
-                odd_line = text.count("\n", 0, at) + 1
-                advice += f" Line {odd_line} has a no-break space, which YAML does not take for a space."
+            mark = error.problem_mark
+            advice = advice_on((mark.buffer or "").removeprefix("\ufeff"), mark.line, mark.column) if mark else ""
             raise self.fault(line, f"{what}.{advice}") from None
         except yaml.reader.ReaderError as error:
             line = content.count(b"\n", 0, error.position) + 1
@@ -108,5 +117,6 @@ class Document:
             inside = [part for pair in node.value for part in pair] if isinstance(node, MappingNode) else node.value
             most -= len(inside)
             if most < 0 or depth > _MOST_DEPTH:
-                raise self.fault(line_of(node), "aliases or nesting make this value too large to read.")
+                limits = f"{_MOST_DEPTH} levels, and {_MOST_REPEATED_VALUES:,} repeated values"
+                raise self.fault(line_of(node), f"aliases or nesting make this value too large to read ({limits}).")
             waiting += ((part, depth + 1) for part in inside)

@@ -20,7 +20,8 @@ from foreshock._sql.binding import ROWS, Binding, Result, Table, origin, split_o
 from foreshock._sql.scopes import paused_collector
 from foreshock.models import Verdict
 
-_MOST_ROUNDS = 4
+_MOST_IDLE_ROUNDS = 4
+"""That reach no further node or column. Digests can go on changing for ever in a loop of jobs."""
 
 
 @dataclass
@@ -83,7 +84,9 @@ class Propagation:
         reached = {*self._settings.edited, *(child for node_id in seeds for child in estate.children(node_id))}
         with paused_collector():
             # Only jobs that read what they write, or what comes of it, leave anything for another round.
-            for _ in range(_MOST_ROUNDS):
+            idle = 0
+            while idle < _MOST_IDLE_ROUNDS:
+                extent = self.shifts.extent()
                 reached.difference_update(seeds)
                 for node_id in filter(reached.__contains__, order if reached else ()):
                     if self._needs_binding(node_id) and not self._before.is_bound(node_id):
@@ -91,6 +94,7 @@ class Propagation:
                     reached.discard(node_id)
                     if self._visit(node_id):
                         reached.update(estate.children(node_id))
+                idle += self.shifts.extent() == extent
         return self._outcome
 
     def _load(self, node_ids: list[str]) -> None:

@@ -66,6 +66,10 @@ class Shifts(dict[str, Shift]):
         if shift.drifted - {ROWS}:
             self._drifting.add(origin(node_id, EVERY))
 
+    def extent(self) -> int:
+        """Grows with each node and each column that is reached."""
+        return len(self) + len(self._drifting)
+
     def drifting(self, origins: Iterable[Origin]) -> set[Origin]:
         return self._drifting.intersection(origins)
 

@@ -19,7 +19,9 @@ from foreshock._impact.words import Span, Text
 # dbt puts ephemeral parents after the first `with`, and leaves other white space there.
 _BREAK = re.compile(r"\{[{%#]|^\ufeff|\bwith(?:\s+recursive)?\b", re.IGNORECASE)
 _WITHIN_TAG = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%\}|[{}]""", re.DOTALL)
-_DEFINES = re.compile(r"\{%[-+\s]*(?:set\s+([\w, ]+?)\s*(?:=|(?=[-+]?%\}))|for\s+([\w, ]+?)\s+in\b|do\s+(\w+)\.)")
+_DEFINES = re.compile(
+    r"\{%[-+\s]*(?:set\s+(\w[\w, ]*?)(?<! )\s*(?:=|(?=[-+]?%\}))|for\s+(\w[\w, ]*?)(?<! )\s+in\b|do\s+(\w+)\.)"
+)
 _WRITES_NOTHING = re.compile(r"\{\{[-+\s]*config\s*\(|\{#")
 _MACRO = re.compile(r"(\w+)\s*\(")
 _END_OF_SET = re.compile(r"\{%[-+\s]*endset")

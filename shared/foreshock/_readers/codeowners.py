@@ -92,16 +92,25 @@ def _gitlab(pattern: str) -> str:
 
 
 def _glob(pattern: str, ranges: bool) -> str:
-    def translate(found: re.Match[str]) -> str:
-        token = found[0]
+    def translate(token: str) -> str:
         if token.startswith("*"):
             return "(?:.*/)?" if token.endswith("/") else "[^/]*"
         if ranges and len(token) > 2:
-            members = re.escape(token[1:-1].lstrip("!^")).replace("\\-", "-")
+            members = re.sub(r"(?<!-)\\-(?!\\-)", "-", re.escape(token[1:-1].lstrip("!^")))
             return f"[^/{members}]" if token[1] in "!^" else f"[{members}]"
         return "[^/]" if token == "?" else re.escape(token.removeprefix("\\"))
 
-    return re.sub(r"(?<![^/])(?:\*\*/)+|\*+|\[[^\]/]+\]|\\?.", translate, pattern)
+    tokens = re.findall(r"(?<![^/])(?:\*\*/)+|\*+|\[[^\[\]/]+\]|\\?.", pattern)
+    parts, star = list(map(translate, tokens)), None
+    for at, token in enumerate(tokens):
+        if token.endswith("/"):
+            star = None
+        elif token.startswith("*"):
+            if star is not None:  # Between two stars the first fit is as good as any, and trying all takes years.
+                parts[star] = f"(?=(?P<star{star}>[^/]*?"
+                parts[at - 1] += f"))(?P=star{star})"
+            star = at
+    return "".join(parts)
 
 
 def _owners(text: str) -> tuple[str, ...]:

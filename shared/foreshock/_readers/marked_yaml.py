@@ -8,6 +8,7 @@ from typing import Any
 
 from foreshock.errors import ForeshockError
 
+MOST_CHARACTERS = 64 << 20
 MOST_NESTING = 200
 _MOST_REPEATS = 1_000_000
 """Values that aliases may stand for."""
@@ -17,6 +18,7 @@ class YamlError(ForeshockError):
     def __init__(self, cause: str, line: int | None, is_syntax: bool = False) -> None:
         where = f" on line {line}" if line else ""
         super().__init__(f"it is not valid YAML{where}: {cause}" if is_syntax else cause)
+        self.is_syntax = is_syntax
         self.cause, self.line = f"it is not valid YAML: {cause}" if is_syntax else cause, line
 
 
@@ -53,12 +55,27 @@ def load_marked(text: str, strict: bool = False) -> Any:
     """
     import yaml
 
+    if len(text) > MOST_CHARACTERS:
+        raise YamlError(f"it holds more than {MOST_CHARACTERS >> 20} MB of YAML", None)
     try:
         loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
         return _built(iter(loader.get_event, None), strict)
     except yaml.YAMLError as error:
+        from foreshock._config.document import advice_on
+
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
-        raise YamlError(" ".join(str(problem).split()), mark.line + 1 if mark else None, is_syntax=True) from None
+        advice = advice_on(text, mark.line, mark.column) if mark else ""
+        cause = " ".join(f"{problem}{'.' if advice else ''}{advice.removesuffix('.')}".split())
+        raise YamlError(cause, mark.line + 1 if mark else None, is_syntax=True) from None
+
+
+def check_limits(text: str) -> None:
+    """Before PyYAML gets the text: nesting crashes its C loader, and aliases of aliases exhaust memory."""
+    try:
+        load_marked(text)
+    except YamlError as error:
+        if not error.is_syntax:  # That is for the caller's loader to judge.
+            raise
 
 
 def spelled_float(text: str) -> float:

@@ -19,10 +19,10 @@ from foreshock.errors import ForeshockError
 MOST_CHARACTERS = 5 << 20
 _SUFFIXES = (".sql", ".psql", ".pgsql", ".hql", ".bqsql")
 _DBT_TAG = re.compile(r"\{\{-?\s*(?:ref|source|config)\s*\(|\{%-?\s*(?:macro|test|snapshot|materialization)\b")
-_COPIED_ROWS = re.compile(r"^(copy\b[^;]*\bfrom\s+stdin\b[^;]*;)(.*?^\\\.$)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_COPIED_ROWS = re.compile(r"(?ims)^(copy\b[^;]*\bfrom\s+stdin\b[^;]*;)(.*?^\\\.[ \t]*$)")
 # What psql, SnowSQL, sqlcmd, SQL*Plus and DuckDB's shell act on themselves.
 _CLIENT_COMMAND = (
-    r"\\[a-zA-Z!?][^\n]*|^[ \t]*(?i:go)[ \t]*$|^/$|^![a-z]+\b[^\n]*"
+    r"\\[a-zA-Z!?][^\n]*|^[ \t]*(?i:go)[ \t]*$|^/[ \t]*$|^![a-z]+\b[^\n]*"
     r"|^\.(?:mode|headers?|timer|output|once|read|open|print|echo|bail|quit|exit)\b(?![(.])[^\n]*"
 )
 _SENDS = re.compile(r"\\(?:g|gx|gset|gexec|gdesc|watch|crosstabview)\b|\s*go\s*$|/", re.IGNORECASE)

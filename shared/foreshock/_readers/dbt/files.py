@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -20,9 +21,12 @@ def read_settings(path: Path) -> dict[str, Any]:
         return {}
     import yaml
 
+    from foreshock._readers.marked_yaml import YamlError, check_limits
+
     try:
-        settings = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (OSError, ValueError, yaml.YAMLError) as error:
+        check_limits(text := (content := path.read_bytes()).decode(json.detect_encoding(content)))
+        settings = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (OSError, ValueError, YamlError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
         raise ForeshockError(f"{path} cannot be read as YAML: {cause}. Mend it until `dbt parse` passes.") from None
     return settings if isinstance(settings, dict) else {}

@@ -13,8 +13,8 @@ from foreshock._readers.dbt.conditions import dotted
 from foreshock._readers.dbt.fragments import OF_TIME, UNITS
 
 _SET = re.compile(r"set\s+([\w\s,.]+?)\s*(?:=(.*)|\|.*)?", re.DOTALL)
-_FOR = re.compile(r"for\s+(.+?)\s+in\b(.*)", re.DOTALL)
-_FILLS = re.compile(r"(?:do\s+|set\s+\w+\s*=\s*)?(\w+)[\w.]*\.(?:append|extend|update|insert)\s*(\(.*)", re.DOTALL)
+_FOR = re.compile(r"for\s+(\S.*?)(?<!\s)\s+in\b(.*)", re.DOTALL)
+_FILLS = re.compile(r"(?:do\s+|set\s+\w+\s*=\s*)?(\w+)\b[\w.]*\.(?:append|extend|update|insert)\s*(\(.*)", re.DOTALL)
 _WRITE_NO_COLUMN = (
     "ref", "source", "config", "env_var", "log", "print", "exceptions", "adapter", "api", "modules", "run_query",
     "load_result",

@@ -12,7 +12,7 @@ from foreshock._readers.scanning import Context, File, Found, Reader
 from foreshock.errors import ForeshockError
 
 _TOP_KEY = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:""", re.MULTILINE)
-_KEY = re.compile(r"""([\w-]+)["']?[ \t]*:(?:\s|$)""")
+_KEY = re.compile(r"""(?<![\w-])([\w-]+)["']?[ \t]*:(?:\s|$)""")
 _OWN_KEYS = ("reads", "writes", "query", "table", "mapping")
 
 

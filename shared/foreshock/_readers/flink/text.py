@@ -43,7 +43,7 @@ def without_secrets(text: str) -> str:
         value = _bare_url(value) if key == "url" else _LOGIN.sub("", value).partition("?")[0]
         return f"'{option[1]}'{option[2]}'{value}'" + "\n" * (option[3].count("\n") - value.count("\n"))
 
-    return re.sub(r"(?m)[ \t]+$", "", OPTION.sub(kept, without_comments(text, DIALECT)))
+    return re.sub(r"(?m)(?<![ \t])[ \t]+$", "", OPTION.sub(kept, without_comments(text, DIALECT)))
 
 
 def option_key(written: str) -> str:

@@ -16,7 +16,9 @@ from foreshock._readers.lookml.syntax import Entry, parse
 from foreshock._readers.lookml.tiles import Dashboard, parse_dashboards
 from foreshock._readers.scanning.files import File
 from foreshock._readers.scanning.reader import Context, Found, Reader
+from foreshock.errors import ForeshockError
 
+MOST_CHARACTERS = 8 << 20
 _MOST_NAMED = 3
 
 
@@ -32,7 +34,8 @@ class LookmlReader(Reader[LookmlFile]):
         return file.suffix in (".lkml", ".lookml")
 
     def read(self, file: File) -> LookmlFile:
-        text = file.text()
+        if len(text := file.text()) > MOST_CHARACTERS:
+            raise ForeshockError(f"it holds more than {MOST_CHARACTERS >> 20} MB of LookML")
         first = next((line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")), "")
         if first.lstrip().startswith(("-", "dashboard:")) or ".dashboard." in file.path.name.lower():
             return LookmlFile(dashboards=parse_dashboards(text))

@@ -11,7 +11,7 @@ from foreshock._readers.lookml.project import Block
 from foreshock._readers.lookml.scope import Scope, View, Views
 
 _SPREAD = re.compile(r"\b(?:unnest|flatten|explode)\s*\(", re.IGNORECASE)
-_ON = re.compile(r".*?\bjoin\b.*?\bon\b", re.IGNORECASE | re.DOTALL)
+_ON = re.compile(r"(?:(?!\bjoin\b).)*\bjoin\b.*?\bon\b", re.IGNORECASE | re.DOTALL)
 _REPEATABLE = ("count", "sum", "average", "median", "percentile")
 
 

@@ -57,8 +57,8 @@ def _assigned(name: str, text: str) -> list[str]:
     """What `{{ name }}` can be, if it is only ever given constants."""
     if name.endswith(("._in_query", "._is_selected", "._is_filtered")):
         return ["true"]
-    given = re.findall(rf"\{{%-?\s*(?:assign|capture|for)\s+{re.escape(name)}\b\s*=?\s*(.*?)\s*-?%\}}", text, re.DOTALL)
-    constants = [re.fullmatch(r"""'([^'\n]*)'|"([^"\n]*)"|(-?[\d.]+)""", each) for each in given]
+    given = re.findall(rf"\{{%-?\s*(?:assign|capture|for)\s+{re.escape(name)}\b(.*?)-?%\}}", text, re.DOTALL)
+    constants = [re.fullmatch(r"""'([^'\n]*)'|"([^"\n]*)"|(-?[\d.]+)""", each.strip("= \t\n")) for each in given]
     return [each[each.lastindex or 0] for each in constants if each] if all(constants) else []
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 import yaml
 
 from foreshock._estate.facts import Fact
+from foreshock._readers.marked_yaml import check_limits
 from foreshock.errors import ForeshockError
 
 _SHOWN = ("fields", "dimensions", "measures", "pivots")
@@ -45,12 +45,13 @@ class Dashboard(Fact, frozen=True):
 
 def parse_dashboards(text: str) -> tuple[Dashboard, ...]:
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = _composed(text)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise ForeshockError(f"{line}{error.problem}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ForeshockError(f"it is not YAML that can be read ({type(error).__name__})") from None
+    except yaml.reader.ReaderError as error:
+        number = text.count("\n", 0, error.position) + 1
+        raise ForeshockError(f"line {number}: {error.reason}") from None
     lines = text.split("\n")
     found = [each for each in map(_keys, _items(root)) if "dashboard" in each]
     if root and not found:
@@ -69,6 +70,12 @@ def parse_dashboards(text: str) -> tuple[Dashboard, ...]:
         )
         for each in found
     )
+
+
+def _composed(text: str) -> yaml.Node | None:
+    check_limits(text)
+    root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+    return root
 
 
 def _tile(node: yaml.Node, lines: list[str], is_filter: bool) -> Tile:
@@ -99,8 +106,11 @@ def _request(keys: dict[str, yaml.Node], listened: list[yaml.Node]) -> Request:
 def _custom_fields(node: yaml.Node | None, used: set[str]) -> Iterator[str]:
     """What the custom fields in use are made of. Table calculations only see what is shown anyway."""
     if isinstance(node, yaml.ScalarNode):
-        with suppress(yaml.YAMLError, RecursionError):
-            node = yaml.compose(node.value, yaml.SafeLoader)
+        line = node.start_mark.line + 1
+        try:
+            node = _composed(node.value)
+        except yaml.YAMLError:
+            raise ForeshockError(f"line {line}: `dynamic_fields` is not valid JSON") from None
     defined = {_text(each.get("measure") or each.get("dimension")): each for each in map(_keys, _items(node))}
     waiting = sorted(used)
     for name in waiting:

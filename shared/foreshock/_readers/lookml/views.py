@@ -41,7 +41,7 @@ class ViewMaker:
         self.view, self._catalog = view, catalog
         self._source = view.block.last("sql_table_name", "derived_table")
         if self._source and self._source.key == "derived_table":
-            self._source = view.block.named("derived_table")[""]
+            self._source = view.block.named("derived_table")[self._source.value]
         self.explore_source = self._source.named("explore_source") if self._source else {}
         self.datasets = list(self._datasets(joined_by_sql.get(view)))
         """The view's own, then one for each other table or query that its Liquid may choose."""

@@ -12,8 +12,8 @@ from foreshock._readers.dashboards import ColumnOf, Dataset, Field, Part, Place,
 from foreshock._readers.dashboards.places import entries, mapping, naming, text_of
 from foreshock._readers.metabase.entities import Card, Export, stages_of
 
-_TAG = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
-_OPTIONAL = re.compile(r"\[\[((?:(?!\]\]).)*?\{\{.*?)(#?)\]\]", re.DOTALL)
+_TAG = re.compile(r"\{\{([^{}]+)\}\}")
+_OPTIONAL = re.compile(r"\[\[((?:(?!\]\]|\{\{).)*\{\{.*?)(#?)\]\]", re.DOTALL)
 _CLAUSES = {
     "fields": "columns", "aggregation": "summary", "breakout": "grouping", "filter": "filter", "filters": "filter",
     "expressions": "custom columns", "order-by": "sorting",
@@ -184,7 +184,7 @@ class CardReader:
         """With every optional clause, since a viewer may set any of them."""
         text = _OPTIONAL.sub(lambda found: found[1] + ("--" if found[2] else ""), text)
         for index, piece in enumerate(_TAG.split(text)):
-            yield from self._tag(piece, tags) if index % 2 else [piece]
+            yield from self._tag(piece.strip(), tags) if index % 2 else [piece]
 
     def _tag(self, name: str, tags: dict[str, Any]) -> Iterator[Part]:
         tag = mapping(tags.get(name))

@@ -56,9 +56,9 @@ class QueryLogs(Reader[Log]):
             if not recent:
                 why = f"ran in the last {age} days (`expire_days`)" if each.facts.groups else "counts as a reader"
                 context.notes.append(f"{each.file}: none of its queries {why}.")
-            context.scopes.load((seen.group.sql, _dialect(each)) for seen in recent)
+            context.scopes.load((seen.group.sql, _dialect(each, context)) for seen in recent)
             for seen in recent:
-                script = context.scopes.get(seen.group.sql, _dialect(each))
+                script = context.scopes.get(seen.group.sql, _dialect(each, context))
                 if script.error or _reads_user_tables(script):
                     path = _search_path(seen, script)
                     key = ".".join(filter(None, ("query_log", seen.group.user, *path, seen.group.key)))
@@ -69,7 +69,7 @@ class QueryLogs(Reader[Log]):
 def _node(key: str, sightings: list[_Seen], context: Context) -> Node:
     latest = max(sightings, key=lambda seen: max(seen.days))
     group, found, last = latest.group, latest.found, max(latest.days)
-    count, dialect = _count(sightings), _dialect(found)
+    count, dialect = _count(sightings), _dialect(found, context)
     return Node(
         id=key,
         name=f"{group.user or 'an unnamed user'} ({count:,} run{'s' * (count != 1)}, last {last})",
@@ -107,8 +107,8 @@ def _apart(uses: Iterable[Day]) -> int:
     return sum(counts)
 
 
-def _dialect(found: Found[Log]) -> str:
-    return found.entry.dialect or found.facts.dialect
+def _dialect(found: Found[Log], context: Context) -> str:
+    return found.entry.dialect or found.facts.dialect or context.dialect
 
 
 def _reads_user_tables(script: ir.Script) -> bool:

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from foreshock._readers.scanning import File
+from foreshock._readers.scanning.files import bounded_lines
 from foreshock.errors import ForeshockError
 
 _MOST_FIELD_CHARACTERS = 16 << 20
@@ -39,8 +40,9 @@ class Row(NamedTuple):
     kind: Any = ("statement_type",)
 
 
+_ONLY_OF_LOGS = {"query_text", "sql_text"}
 _WAREHOUSES = (
-    ("snowflake", {"query_text", "sql_text"}, {"query_id", "user_name", "execution_status", "warehouse_name"}),
+    ("snowflake", _ONLY_OF_LOGS, {"query_id", "user_name", "execution_status", "warehouse_name"}),
     ("bigquery", {"query"}, {"user_email", "creation_time", "total_bytes_processed", "total_bytes_billed"}),
     ("postgres", {"query"}, {"calls"}),
 )
@@ -48,6 +50,7 @@ _WAREHOUSES = (
 
 class Layout(NamedTuple):
     dialect: str
+    """Empty when no column tells which warehouse wrote it."""
     delimiter: str = ""
     """Empty for JSON."""
     header_line: int = 0
@@ -56,20 +59,30 @@ class Layout(NamedTuple):
 def layout_of(file: File) -> Layout | None:
     if file.suffix not in _SUFFIXES or not _HINT.search(file.head):
         return None
-    start = file.head.lstrip()
-    if start.startswith(("{", "[")):
-        dialect = _warehouse(_first_keys(start.lstrip("[ \t\n")))
-        return Layout(dialect) if dialect else None
-    for number, line in enumerate(file.head.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
-        for delimiter in ",\t;|":
-            if dialect := _warehouse(line.split(delimiter)):
-                return Layout(dialect, delimiter, number)
-    return None
+    headers = [({*map(_plain, header)}, delimiter, line) for header, delimiter, line in _headers(file.head)]
+    for names, delimiter, line in headers:
+        for dialect, text, signs in _WAREHOUSES:
+            if names & text and names & signs:
+                return Layout(dialect, delimiter, line)
+    return next((Layout("", delimiter, line) for names, delimiter, line in headers if names & _ONLY_OF_LOGS), None)
+
+
+def _headers(head: str) -> Iterator[tuple[Iterable[str], str, int]]:
+    """Each way to read column names from the first lines, which may be titles, or damaged."""
+    is_json = head.lstrip().startswith(("{", "["))
+    if is_json:
+        yield _first_keys(head.lstrip().lstrip("[ \t\n")), "", 0
+    for number, line in enumerate(head.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
+        if line.startswith("{"):
+            yield _first_keys(line), "", 0
+        elif not is_json:
+            yield from ((line.split(delimiter), delimiter, number) for delimiter in ",\t;|")
 
 
 def rows(file: File, layout: Layout) -> Iterator[tuple[int, Sequence[Any] | None]]:
     """Each with its line, and its values in the order of `Row`. None for one that is damaged."""
-    with file.lines() as lines:
+    with file.lines() as text:
+        lines = bounded_lines(text)
         if layout.delimiter:
             yield from _csv_rows(lines, layout)
         elif file.head.lstrip().startswith("["):
@@ -78,7 +91,7 @@ def rows(file: File, layout: Layout) -> Iterator[tuple[int, Sequence[Any] | None
             yield from ((number, _json_line(line)) for number, line in enumerate(lines, 1) if not line.isspace())
 
 
-def _csv_rows(lines: IO[str], layout: Layout) -> Iterator[tuple[int, Sequence[Any] | None]]:
+def _csv_rows(lines: Iterator[str], layout: Layout) -> Iterator[tuple[int, Sequence[Any] | None]]:
     csv.field_size_limit(max(csv.field_size_limit(), _MOST_FIELD_CHARACTERS))
     reader = csv.reader(islice(lines, layout.header_line, None), delimiter=layout.delimiter, skipinitialspace=True)
     line = layout.header_line + 1
@@ -120,11 +133,6 @@ def _first_keys(text: str) -> Iterable[str]:
     except (ValueError, RecursionError):  # Damaged, or longer than the head of the file.
         return _KEY.findall(text.partition("\n")[0])
     return first if isinstance(first, dict) else ()
-
-
-def _warehouse(header: Iterable[str]) -> str:
-    names = set(map(_plain, header))
-    return next((dialect for dialect, text, signs in _WAREHOUSES if names & text and names & signs), "")
 
 
 def _plain(name: str) -> str:

@@ -18,6 +18,7 @@ from foreshock._readers.query_logs.shapes import Shaper
 MOST_SHAPES = 10_000
 """Of one file, counting each user's apart."""
 MOST_CHARACTERS = 20_000_000
+LONGEST_QUERY = 2 << 20
 _REMEMBERED_IDS = 1_500_000
 _BY_DBT = re.compile(
     r"""\\?"app\\?": ?\\?"dbt|dbt_invocation_id|"dbt_version"|__dbt_(?:tmp|backup)|\bdbt_internal_test"""
@@ -56,7 +57,7 @@ class Log(msgspec.Struct):
 class Tally:
     def __init__(self, dialect: str, exported: date) -> None:
         self._dialect, self._exported = dialect, exported.isoformat()
-        self._shaper = Shaper(dialect)
+        self._shaper = Shaper(dialect or "snowflake")  # Whose name `query_text` is.
         self._groups: dict[tuple[str, str, TableName], Group] = {}
         self._characters = 0
         self._ids: set[int] = set()
@@ -74,6 +75,10 @@ class Tally:
             return None
         if text == "<insufficient privilege>":
             return self._note("hide their query from the role that exported them", line)
+        if "\0\0" in text:
+            return self._note("cannot be read", line)
+        if len(text) > LONGEST_QUERY:
+            return self._note(f"hold a query of more than {LONGEST_QUERY >> 20} MB, and are left out", line)
         if not (shape := self._shaper.shape(text)) or (query_id and self._is_repeated(query_id)):
             return None
         key = shape.key, str(user or ""), _path(database, schema)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreshock._estate import Mention, Node, split_name, table_name
+from foreshock._estate import Doubt, Mention, Node, split_name, table_name
 from foreshock._readers.codeowners import CodeOwners
-from foreshock._readers.jobs import with_tables
+from foreshock._readers.jobs import tables_in_text, with_tables
 from foreshock._readers.lexing import names_in
 from foreshock._readers.placeholders import is_unknown_table
 from foreshock._readers.scanning.reader import Context
@@ -32,7 +32,22 @@ def completed(found: Sequence[tuple[Node, Listed]], listing: Listing, context: C
 
     nodes = [with_owner(_with_settings(node, file, context), file) for node, file in found]
     context.scopes.load((query.sql, node.dialect) for node in nodes if node.is_job for query in node.queries)
-    return list(_distinct(_placed(with_tables(node, context.scopes)) if node.is_job else node for node in nodes))
+    nodes = [
+        _placed(_unless_lost(with_tables(node, context.scopes), context)) if node.is_job else node for node in nodes
+    ]
+    return list(_distinct(nodes))
+
+
+def _unless_lost(job: Node, context: Context) -> Node:
+    """No change reaches SQL that neither parses nor shows a table, so it must be told of in another way."""
+    for query in job.queries:
+        error = context.scopes.get(query.sql, job.dialect).error
+        if error and error.startswith("does not parse") and not tables_in_text(query.sql)[0]:
+            doubt = Doubt(f"its SQL {error}", "correct the SQL, or give its entry under `scan:` a `dialect`")
+            job = replace(job, unplaced=(*job.unplaced, Mention(names_in(query.sql, job.dialect), doubt)))
+            if not job.is_advisory and set(job.parents) <= set(job.writes):
+                context.notes.append(f"{job.file}: {job.name} is not checked, as {doubt.reason} and shows no table.")
+    return job
 
 
 def _placed(job: Node) -> Node:

@@ -20,6 +20,7 @@ from foreshock.errors import ForeshockError
 HEAD_BYTES = 64 << 10
 MOST_WHOLE_BYTES = 256 << 20
 """Of a file that is read whole, after unpacking. Logs are read line by line, and have no limit."""
+MOST_LINE_CHARACTERS = 128 << 20
 _GZIP = b"\x1f\x8b"
 
 
@@ -82,6 +83,14 @@ def decoded(content: bytes) -> str:
         return _with_lf(content.decode(_encoding_of(content)))
     except UnicodeDecodeError:
         return _with_lf(content.decode("cp1252", "replace"))
+
+
+def bounded_lines(text: IO[str]) -> Iterator[str]:
+    """A small packed log can hold one endless line."""
+    for number, line in enumerate(iter(lambda: text.readline(MOST_LINE_CHARACTERS + 1), ""), 1):
+        if len(line) > MOST_LINE_CHARACTERS:
+            raise ForeshockError(f"line {number} is longer than {MOST_LINE_CHARACTERS >> 20} MB")
+        yield line
 
 
 def library(module: str, extra: str) -> ModuleType:

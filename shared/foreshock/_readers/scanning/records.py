@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,12 +12,16 @@ from typing import Any
 import msgspec
 
 from foreshock._cache import Cache
+from foreshock._readers.marked_yaml import load_marked
 from foreshock._readers.scanning.files import File
 from foreshock._readers.scanning.reader import Reader, reader_named
 from foreshock._readers.scanning.walking import Listed
 from foreshock.errors import ForeshockError
 
 _CODE = (".sql", ".py", ".lkml")
+_MAY_BE_READ = (*_CODE, ".ipynb", ".csv", ".json", ".jsonl", ".ndjson", ".zip", ".twb", ".twbx", ".tds", ".tdsx")
+_IN_LFS = b"version https://git-lfs."
+_CONFLICT = re.compile(r"^<{7} .*\n(?=(?s:.*)^={7}$)", re.MULTILINE)
 
 
 class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -56,7 +62,10 @@ class Records:
         if earlier and earlier.stamp == listed.stamp and _key(listed) in self._current:
             return earlier
         file = File(Path(listed.path), listed.name)
+        if file.head_bytes.startswith(_IN_LFS) and file.suffix in _MAY_BE_READ:
+            raise ForeshockError("it is a Git LFS pointer. Run `git lfs pull`, or leave it out with `exclude`")
         if name := self._reader_of(file):
+            _refuse_spoilt_code(file)
             facts = self.readers[name].read(file)
             record = Record(listed.stamp, name, msgspec.msgpack.encode(facts))
             if earlier and earlier.facts != record.facts and (damage := self.readers[name].damage(file, facts)):
@@ -91,6 +100,10 @@ def cause_of(error: Exception) -> str:
         return error.strerror
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it"
+    if isinstance(error, zlib.error):
+        return f"its gzip data is damaged ({error})"
     text = " ".join(str(error).split())[:400]
     return text if isinstance(error, (ForeshockError, OSError, EOFError)) else f"{type(error).__name__}: {text}"
 
@@ -99,15 +112,24 @@ def _key(listed: Listed) -> str:
     return f"scanned {listed.name}"
 
 
+def _refuse_spoilt_code(file: File) -> None:
+    """Its readers pass over what they cannot parse, and would take the rest for the whole."""
+    if file.suffix not in _CODE:
+        return
+    if "\0" in (text := file.text()):
+        raise ForeshockError("it is not text")
+    if "<<<<<<< " in text and (conflict := _CONFLICT.search(text)):
+        line = text.count("\n", 0, conflict.start()) + 1
+        raise ForeshockError(f"line {line} starts a merge conflict")
+
+
 def _is_sound(file: File) -> bool:
     """Of a file that no reader knows any longer: was it edited to read nothing, rather than damaged?"""
     if file.suffix in _CODE:
         return "\0" not in file.head
     if file.suffix in (".yml", ".yaml"):
-        import yaml
-
-        with suppress(yaml.YAMLError):
-            return bool(file.head.strip()) and not isinstance(yaml.safe_load(file.text()), str)
+        with suppress(ForeshockError):
+            return bool(file.head.strip()) and not isinstance(load_marked(file.text()), str)
     with suppress(ForeshockError):
         return file.suffix == ".json" and file.json() is not None
     return False

@@ -9,13 +9,13 @@ from typing import IO, TypeVar
 import msgspec
 
 from foreshock._estate.names import is_location
+from foreshock._readers.scanning.files import bounded_lines
 from foreshock._readers.spark.plans import Plan, Summary, plan_of
 from foreshock._readers.spark.statements import Statement, statement_of, write_in
 from foreshock._readers.spark.tables import Table
 from foreshock.errors import ForeshockError
 
 OWNER_SETTING = "spark.foreshock.owner"
-MOST_LINE_CHARACTERS = 128 << 20
 EVENT = re.compile(r'\s*\{\s*"Event"\s*:\s*"(?:[\w.$]+[.$])?(\w+)"')
 _RUN_NO_QUERY = re.compile(r"(CreateView|Explain|Describe)\w*")
 
@@ -102,10 +102,8 @@ class LogReader:
         }
 
     def read(self, text: IO[str]) -> Log:
-        for number, line in enumerate(iter(lambda: text.readline(MOST_LINE_CHARACTERS), ""), 1):
+        for number, line in enumerate(bounded_lines(text), 1):
             self._line = number
-            if len(line) == MOST_LINE_CHARACTERS:
-                raise ForeshockError(f"line {number} is longer than {MOST_LINE_CHARACTERS >> 20} MB")
             try:
                 self._take(line)
             except msgspec.DecodeError as error:

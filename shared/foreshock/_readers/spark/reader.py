@@ -94,7 +94,10 @@ class SparkReader(Reader[Log]):
                 by_name.setdefault(run.start.name, []).append(run)
             elif run.statements or run.ended or not run.place.endswith(".inprogress"):
                 context.notes.append(f"{run.place} is left out: the event that names its application is missing")
-        latest = (max(runs, key=_Run.rank) for runs in by_name.values())
+        latest = [max(runs, key=_Run.rank) for runs in by_name.values()]
+        for run in latest:
+            if not run.statements and not run.ended and not run.place.endswith(".inprogress"):
+                context.notes.append(f"{run.place} ends before its first query is complete, so its job is not checked")
         return [_job(run, context) for run in latest if run.statements or "plan" in run.gaps()]
 
 

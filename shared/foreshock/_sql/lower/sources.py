@@ -11,6 +11,7 @@ from foreshock._estate import split_name, table_name
 from foreshock._sql import ir
 from foreshock._sql.dialects import Rules
 from foreshock._sql.lower.functions import Functions, named_table
+from foreshock._sql.lower.patterns import match_recognize
 from foreshock._sql.lower.pivots import pivot_clause, pivot_statement
 from foreshock._sql.lower.roles import NAMED_IN_STRING
 from foreshock._sql.lower.syntax import UnsupportedError, checksum, offset
@@ -83,6 +84,12 @@ class Sources:
     def _source(self, node: exp.Expr) -> ir.Source:
         if isinstance(node, exp.AtIndex | exp.Pivot):
             return ir.Source(self._functions().partiql(node), at=offset(node))
+        if isinstance(node, exp.MatchRecognize):  # Older releases of sqlglot hang it on the SELECT.
+            matched = tuple(self.chain(node.args.pop("this")))
+            joins = node.args.pop("joins", None)
+            source = match_recognize(node, matched, self._terms)
+            node.set("joins", joins)
+            return source
         if isinstance(node, exp.Unnest) and "offset" not in node.args and self._rules.paths_in_from != "never":
             node = self._as_written(node)  # Nobody wrote UNNEST: the parser guessed it.
         alias = node.args.get("alias")

@@ -1,0 +1,3 @@
+database_name: Shop
+sqlalchemy_uri: postgresql://bi@db/shop
+uuid: db
