@@ -10,11 +10,12 @@ NODE_MODULES := $(EXPLORER)/web/node_modules/.package-lock.json
 
 # A set is one virtualenv with both hosts. Its Python is a version that uv or pyenv has or can get, or a path.
 SETS := oldest newest airflow2
+SET_TESTS := engine readers contracts store server alerts consumers
 PYTHON_oldest ?= 3.10
 PYTHON_newest ?= >=3.13,<3.15
 PYTHON_airflow2 ?= 3.12
-# Airflow 3.1.0 cannot import a later structlog.
-NEEDS_oldest := 'dbt-core==1.9.0' 'apache-airflow==3.1.0' 'structlog<25.5'
+# The last two mend the hosts' own bounds: neither imports without them.
+NEEDS_oldest := 'dbt-core==1.9.0' 'apache-airflow==3.1.0' 'structlog<25.5' 'protobuf>=5.29'
 NEEDS_newest := --editable '.[fast]'
 NEEDS_airflow2 := 'apache-airflow==2.11.*'
 SET = --python $(@D) --editable '.[airflow,dbt,lookml,protobuf,server,spark]' --excludes .ci/dbt-excludes.txt $(NEEDS_$*)
@@ -51,7 +52,9 @@ test-all: test
 	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-slow $(SETS:%=test-%) test-spark
 
 $(SETS:%=test-%): test-%: .venvs/%/.ready
-	.venvs/$*/bin/pytest --quiet -m 'every_set and not slow' $(ARGS)
+	.venvs/$*/bin/pytest --quiet $(SET_TESTS:%=tests/%) -m 'not slow'
+	.venvs/$*/bin/pytest --quiet tests/hook -m every_dbt
+	.venvs/$*/bin/pytest --quiet tests/airflow -m 'not slow'
 
 test-slow: .venv/.dev $(foreach name,airflow-$(AIRFLOW) oldest airflow2 dbt-adapters,.venvs/$(name)/.ready)
 	$(BIN)/pytest --quiet -m 'slow and not spark'

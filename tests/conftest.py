@@ -1,4 +1,5 @@
 import itertools
+import sys
 from importlib.metadata import distributions
 
 import pytest
@@ -7,22 +8,15 @@ from support import DbtProject, Postgres
 
 # Airflow has virtualenvs of its own, and tests/airflow runs under their interpreters.
 collect_ignore = [] if any(distributions(name="apache-airflow")) else ["airflow"]
-
-# These meet the libraries and hosts whose versions differ from set to set.
-EVERY_SET = {"airflow", "alerts", "config", "consumers", "contracts", "engine", "readers", "server", "store"}
+if sys.version_info < (3, 11):  # The MCP library needs it.
+    collect_ignore.append("consumers/test_mcp.py")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "every_dbt: `make test` runs it again on each other dbt that can stop a run")
-    config.addinivalue_line("markers", "every_set: `make test-all` runs it again on each set of versions")
     config.addinivalue_line("markers", "dbt18: runs only on dbt 1.8, where a hook cannot stop a run")
     config.addinivalue_line("markers", "slow: `make test` leaves it out, and `make test-all` runs it")
     config.addinivalue_line("markers", "spark: needs local Spark, which `make test-all` installs into .venvs/spark")
-
-
-def pytest_itemcollected(item):
-    if item.path.parent.name in EVERY_SET or item.get_closest_marker("every_dbt"):
-        item.add_marker("every_set")
 
 
 def pytest_collection_modifyitems(config, items):

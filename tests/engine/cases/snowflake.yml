@@ -190,6 +190,14 @@
     select * from ticks match_recognize (order by day measures count(*) as n all rows per match
     pattern (rise+) define rise as price > lag(price))
   expect: {reshaped: [drop ticks.venue, add ticks.fee], breaks: [add ticks.n]}
+- name: MATCH_RECOGNIZE on a subquery
+  in: [snowflake]
+  source: model-labelled
+  tables: {ticks: "stock, day, price, venue"}
+  sql: >
+    select n from (select * from ticks) match_recognize (partition by stock order by day measures count(*) as n
+    pattern (rise+) define rise as price > lag(price)) m
+  expect: {breaks: [drop ticks.price, drop ticks.stock], safe: [drop ticks.venue]}
 - name: ASOF JOIN
   in: [snowflake]
   source: model-labelled

@@ -50,6 +50,8 @@ class Functions:
         """`alias` and `columns` are the stored names in `... as alias (columns)`."""
         wrapped = isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows) and isinstance(node.this, exp.Expr)
         function = node.this if wrapped else node
+        if not wrapped and isinstance(node.this, exp.Table | exp.Query):  # A later sqlglot may know more than we do.
+            raise UnsupportedError(node.key.upper(), offset(node))
         counted = bool(node.args.get("ordinality"))
         if isinstance(function, exp.Values):
             return self._values(function, columns)
@@ -103,7 +105,9 @@ class Functions:
         for argument in list((function.this if isinstance(function, exp.Window) else function).iter_expressions()):
             argument = argument.expression if isinstance(argument, exp.Kwarg) else argument
             table: exp.Expr | None = argument
-            if isinstance(argument, exp.TableFromRows):
+            if argument.key == "tableargument":  # Only in newer releases of sqlglot.
+                table = argument.this
+            elif isinstance(argument, exp.TableFromRows):
                 table = named_table(argument.this) or argument.this
             elif isinstance(argument, exp.Anonymous) and argument.name.lower() == "table" and argument.expressions:
                 table = exp.TableFromRows(this=argument.expressions[0].copy()).this

@@ -85,11 +85,10 @@ class Sources:
         if isinstance(node, exp.AtIndex | exp.Pivot):
             return ir.Source(self._functions().partiql(node), at=offset(node))
         if isinstance(node, exp.MatchRecognize):  # Older releases of sqlglot hang it on the SELECT.
-            matched = tuple(self.chain(node.args.pop("this")))
-            joins = node.args.pop("joins", None)
-            source = match_recognize(node, matched, self._terms)
-            node.set("joins", joins)
-            return source
+            pattern = node.copy()
+            pattern.set("this", None)
+            pattern.set("joins", None)
+            return match_recognize(pattern, tuple(self.chain(node.this)), self._terms)
         if isinstance(node, exp.Unnest) and "offset" not in node.args and self._rules.paths_in_from != "never":
             node = self._as_written(node)  # Nobody wrote UNNEST: the parser guessed it.
         alias = node.args.get("alias")
