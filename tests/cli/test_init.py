@@ -17,7 +17,7 @@ from foreshock._config import Production, read_config
 from foreshock._setup import installation
 from foreshock._setup.edits import Edit, make, scalar
 from foreshock.errors import ForeshockError
-from readers.handmade import put
+from readers.handmade import model, put, write
 
 PACKAGE = Path(__file__).parents[2] / "dbt_package"
 OURS = "- local: vendor/foreshock"
@@ -231,3 +231,13 @@ def test_what_lies_around_the_project_is_proposed_and_an_existing_config_is_left
 def test_from_the_top_of_the_repository_the_error_names_the_project(root, monkeypatch):
     monkeypatch.chdir(root.parent)
     assert "Give --project-dir the project's folder, such as dbt." in init(".").output
+
+
+def test_a_manifest_adds_the_names_that_files_do_not_show(root):
+    write(root, model("orders", "select 1 as id"))
+    manifest = json.loads((root / "target/manifest.json").read_text())
+    manifest["sources"], next(iter(manifest["nodes"].values()))["alias"] = None, "sales"
+    put(root / "target/manifest.json", json.dumps(manifest))
+    put(root / "reports/weekly.sql", "select id from mart.sales")
+    done(root)
+    assert [entry.path for entry in read_config(root).scan] == ["reports"]

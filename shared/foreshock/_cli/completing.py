@@ -30,7 +30,7 @@ class _Manifest(msgspec.Struct):
     """Its names alone, which load in a fraction of the time."""
 
     nodes: dict[str, _Table] = {}
-    sources: dict[str, _Table] = {}
+    sources: dict[str, _Table] | None = None
 
 
 def teach(command: click.Command) -> None:
@@ -69,7 +69,7 @@ def _tables(ctx: click.Context) -> Iterable[str]:
     content = (read_layout(root, Cache(root)).target(root) / "manifest.json").read_bytes()
     manifest = msgspec.json.decode(content, type=_Manifest)
     yield from (each.name for each in manifest.nodes.values() if each.resource_type in ("model", "seed", "snapshot"))
-    yield from (f"{each.source_name}.{each.name}" for each in manifest.sources.values())
+    yield from (f"{each.source_name}.{each.name}" for each in (manifest.sources or {}).values())
 
 
 def _columns(ctx: click.Context) -> Iterable[str]:

@@ -31,7 +31,9 @@ class Targets(NamedTuple):
 def targets_of(root: Path, profile: str) -> Targets:
     """From the file that dbt would choose."""
     named = os.environ.get("DBT_ENGINE_PROFILES_DIR") or os.environ.get("DBT_PROFILES_DIR")
-    paths = [Path(os.path.expanduser(folder), "profiles.yml") for folder in ([named] if named else [root, "~/.dbt"])]
+    paths = [
+        Path(os.path.expanduser(folder), "profiles.yml") for folder in ([named] if named else [str(root), "~/.dbt"])
+    ]
     try:
         outputs = read_settings(next(path for path in paths if path.is_file()))[profile]["outputs"]
         schemas = {str(name): _literal(each.get("schema") or each.get("dataset")) for name, each in outputs.items()}

@@ -105,7 +105,7 @@ class Proposal:
         names = {path.stem for path in self._files(".sql", ".py", ".csv")}
         if not isinstance(manifest := self._setup.loaded, ForeshockError):
             names.update(node.alias or node.name for node in manifest.nodes.values())
-            names.update(source.identifier or source.name for source in manifest.sources.values())
+            names.update(source.identifier or source.name for source in (manifest.sources or {}).values())
         return {name.lower() for name in names}
 
     def _steps(self, needs_deps: bool) -> Iterator[Step]:
