@@ -23,10 +23,12 @@ class Shape(NamedTuple):
     """Without it, the first field whose name ends in `conn_id`, and that leads to a warehouse."""
     write_connection: str = ""
     dialect: str = ""
+    schema: str = ""
+    """Where bare names are."""
 
 
 _QUALIFIED = ("database", "schema", "table")
-_BIGQUERY_TABLE = ("project_id", "dataset_id", "table_id")
+_BIGQUERY_TABLE = ("table_project_id", "dataset_id", "table_id")
 _BIGQUERY_DESTINATION = ("destination_project_dataset_table",)
 _JOB_DESTINATION = tuple(f"configuration.query.destinationTable.{key}" for key in ("projectId", "datasetId", "tableId"))
 
@@ -48,7 +50,7 @@ _SHAPES = {
     "S3ToRedshiftOperator": Shape((), writes=("schema", "table"), connection="redshift_conn_id", dialect="redshift"),
     "RedshiftToS3Operator": Shape(("select_query",), ("schema", "table"), (), "redshift_conn_id", dialect="redshift"),
     "RedshiftDataOperator": Shape(dialect="redshift"),
-    "AthenaOperator": Shape(("query",), dialect="athena"),
+    "AthenaOperator": Shape(("query",), dialect="athena", schema="database"),
     "S3ToMySqlOperator": Shape((), writes=("mysql_table",), connection="mysql_conn_id", dialect="mysql"),
     "BigQueryInsertJobOperator": _bigquery(("configuration.query.query",), writes=_JOB_DESTINATION),
     "BigQueryExecuteQueryOperator": _bigquery(("sql",), writes=("destination_dataset_table",)),
@@ -57,7 +59,7 @@ _SHAPES = {
     "BigQueryToGCSOperator": _bigquery(reads=("source_project_dataset_table",)),
     "BigQueryToBigQueryOperator": _bigquery(reads=("source_project_dataset_tables",), writes=_BIGQUERY_DESTINATION),
     "BigQueryToPostgresOperator": _bigquery((), _BIGQUERY_TABLE, ("target_table_name",), "postgres_conn_id"),
-    "BigQueryToMySqlOperator": _bigquery((), _BIGQUERY_TABLE, ("target_table_name",), "mysql_conn_id"),
+    "BigQueryToMySqlOperator": _bigquery((), _BIGQUERY_TABLE, ("database", "target_table_name"), "mysql_conn_id"),
     "BigQueryToMsSqlOperator": _bigquery(
         (), ("source_project_dataset_table",), ("target_table_name",), "mssql_conn_id"
     ),
@@ -66,8 +68,8 @@ _SHAPES = {
     "MSSQLToGCSOperator": Shape(connection="mssql_conn_id", dialect="tsql"),
     "TrinoToGCSOperator": Shape(connection="trino_conn_id", dialect="trino"),
     "CopyFromExternalStageToSnowflakeOperator": Shape((), writes=_QUALIFIED, dialect="snowflake"),
-    "DatabricksCopyIntoOperator": Shape((), writes=("table_name",), dialect="databricks"),
-    "HiveOperator": Shape(("hql",), dialect="hive"),
+    "DatabricksCopyIntoOperator": Shape((), writes=("catalog", "schema", "table_name"), dialect="databricks"),
+    "HiveOperator": Shape(("hql",), dialect="hive", schema="schema"),
     "SparkSqlOperator": Shape(dialect="spark"),
 }
 _DIALECT_IN_NAME = re.compile("postgres|redshift|snowflake|bigquery|databricks|mysql|trino|sqlite|duckdb")
@@ -84,9 +86,10 @@ def shape_of(task: TaskOutline) -> Shape:
 
 
 def value_at(fields: Mapping[str, Any], path: str) -> Any:
+    """Some operators keep an argument under its name with an underscore before it."""
     value: Any = fields
     for key in path.split("."):
-        value = value.get(key) if isinstance(value, Mapping) else None
+        value = value.get(key, value.get(f"_{key}")) if isinstance(value, Mapping) else None
     return value
 
 

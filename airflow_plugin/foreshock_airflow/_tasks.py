@@ -185,14 +185,18 @@ class DagReader:
 
     def _connection(self, task: TaskOutline, shape: Shape) -> tuple[str, Warehouse]:
         fields = task.fields
-        others = sorted((key for key in fields if key.endswith("conn_id")), key=lambda key: key != "conn_id")
+        # Beside another connection, Google's leads only to a bucket.
+        others = sorted(
+            (key for key in fields if key.endswith("conn_id")), key=lambda key: (key != "conn_id", "gcp_" in key)
+        )
         keys = [shape.connection] if shape.connection else [key for key in others if not key.startswith(_NO_WAREHOUSE)]
         conn_id = next((text for key in keys if (text := self._text(task, fields.get(key)))), "")
         found = self._lookups.warehouses(conn_id) or Warehouse()
         self.is_volatile |= conn_id in self._lookups.warehouses.failed
         if shape.dialect and found.dialect != shape.dialect:
             found = found._replace(dialect=shape.dialect)
-        for options in (fields.get("hook_params"), {"database": fields.get("database")}):
+        own = {"schema": fields.get(shape.schema)} if shape.schema else {"database": fields.get("database")}
+        for options in (fields.get("hook_params"), fields.get("sql_hook_params"), own):
             if isinstance(options, dict):
                 found = found.overridden(*(self._text(task, options.get(key)) for key in ("database", "schema")))
                 found = found._replace(schema=first_schema(options.get("options")) or found.schema)

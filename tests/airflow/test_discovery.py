@@ -269,6 +269,17 @@ def test_sync_keeps_the_facts_of_a_file_that_fails_to_import(airflow, fresh_airf
     ("operator", "fields", "parents", "writes"),
     [
         ("S3ToRedshiftOperator", {"schema": "raw", "table": "t"}, (), ("raw.t",)),
+        ("BigQueryGetDataOperator", {"table_project_id": "p", "dataset_id": "d", "table_id": "t"}, ("p.d.t",), ()),
+        ("DatabricksCopyIntoOperator", {"_catalog": "c", "_schema": "s", "table_name": "t"}, (), ("c.s.t",)),
+        ("AthenaOperator", {"database": "raw", "query": "select a from t"}, ("raw.t",), ()),
+        ("HiveOperator", {"schema": "raw", "hql": "select a from t"}, ("raw.t",), ()),
+        ("SqlToS3Operator", {"sql_hook_params": {"schema": "raw"}, "query": "select a from t"}, ("raw.t",), ()),
+        (
+            "BigQueryToMySqlOperator",
+            {"dataset_id": "d", "table_id": "t", "database": "copy", "target_table_name": "u"},
+            ("d.t",),
+            ("copy.u",),
+        ),
         ("RedshiftToS3Operator", {"schema": "raw", "table": "t"}, ("raw.t",), ()),
         ("RedshiftToS3Operator", {"table": "t", "select_query": "select a from s.u"}, ("s.u",), ()),
         (
@@ -301,6 +312,17 @@ def test_operators_of_other_providers(operator, fields, parents, writes):
         vars(type(operator, (EmptyOperator,), {})(task_id="t")).update(fields)
     [node] = DagReader(of_loaded(dag), Lookups()).nodes()
     assert (node.parents, node.writes) == (parents, writes)
+
+
+def test_an_export_to_a_bucket_reads_through_its_other_connection():
+    from airflow.providers.standard.operators.empty import EmptyOperator
+
+    from airflow import DAG
+
+    with DAG("d", schedule=None) as dag:
+        vars(EmptyOperator(task_id="t")).update(sql="select a from t", gcp_conn_id="bucket", oracle_conn_id="erp")
+    [node] = DagReader(of_loaded(dag), Lookups()).nodes()
+    assert node.attributes["conn_id"] == "erp"
 
 
 @pytest.mark.parametrize(

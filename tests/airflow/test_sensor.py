@@ -259,6 +259,14 @@ def test_it_waits_out_a_warehouse_that_is_down(warehouse, monkeypatch):
     assert type(raised.value) is exceptions.AirflowException  # Neither a skip nor the end of its retries.
 
 
+def test_it_does_not_wait_for_a_login_that_is_refused(warehouse, monkeypatch):
+    server = warehouse.server
+    monkeypatch.setenv("AIRFLOW_CONN_WRONG", f"postgres://nobody:hunter2x@{server.host}:{server.port}/postgres")
+    with pytest.raises(exceptions.AirflowFailException, match="`wrong` cannot log in") as raised:
+        poke(sensor_over("select id from prod.orders", conn="wrong"))
+    assert "hunter2x" not in str(raised.value)
+
+
 def test_it_waits_out_a_damaged_store(warehouse, tmp_path):
     (tmp_path / "store.db").write_bytes(b"not a database" * 100)
     assert poke(sensor_over("select id from prod.orders")).status == "unchecked"

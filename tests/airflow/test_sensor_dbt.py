@@ -105,3 +105,16 @@ def test_missing_settings_are_named(project, tmp_path):
     with pytest.raises(exceptions.AirflowFailException, match="dbt_executable="):
         poke(project_dir=project.root, select="orders", dbt_executable=tmp_path / "dbt")
     assert "check_timeout=0.05" in poke(project_dir=project.root, select="orders", check_timeout=0.05).reason
+
+
+@pytest.mark.slow
+def test_scanned_consumers_hold_both_kinds_of_question(project):
+    scanned = {"foreshock.yml": "scan: bi", "bi/old.sql": "select legacy from prod.orders"}
+    project.write(scanned)
+    try:
+        asked = poke(project_dir=project.root, table="orders", column="legacy", change="drop")
+        run = poke(project_dir=project.edit("models/orders.sql", ", 0 as legacy", "").root, select="orders")
+    finally:
+        project.write(dict.fromkeys(scanned))
+    assert (asked.status, run.status) == ("held", "held")
+    assert "old.sql" in asked.reason and "old.sql" in run.reason

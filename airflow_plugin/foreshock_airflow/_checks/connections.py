@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from foreshock._estate import Node, TableName, split_name, table_name
@@ -49,7 +50,7 @@ class Connections:
 
     def _hook(self, route: Route, tasks: Sequence[Node]) -> Any:
         """An operator's own hook has its `database` and `hook_params`."""
-        operators = (self._dag.task_dict.get(task.attributes.get("task_id")) for task in tasks)
+        operators = [self._dag.task_dict.get(task.attributes.get("task_id")) for task in tasks]
         own = (op for op in operators if hasattr(op, "get_db_hook") and getattr(op, "conn_id", "") == route.conn_id)
         operator = next(own, None)
         try:
@@ -57,14 +58,27 @@ class Connections:
         except exceptions.AirflowNotFoundException:
             raise ForeshockError(f"The connection `{route.conn_id}` is not defined for this worker. Add it.") from None
         except Exception as error:
-            raise OutOfReachError(f"The connection `{route.conn_id}` could not be read. {described(error)}") from None
+            cause = f"Check the secrets backend. {described(error)}"
+            raise OutOfReachError(f"The connection `{route.conn_id}` could not be read. {cause}") from None
         try:
-            hook = operator.get_db_hook() if operator else connection.get_hook()
+            hook = operator.get_db_hook() if operator else _sql_hook(connection, operators[0])
         except Exception as error:
-            raise ForeshockError(f"The connection `{route.conn_id}` gives no hook. {described(error)}") from None
+            cause = f"Install its provider on this worker. {described(error)}"
+            raise ForeshockError(f"The connection `{route.conn_id}` gives no hook. {cause}") from None
         if not hasattr(hook, "get_records"):
             raise ForeshockError(f"The connection `{route.conn_id}` has no SQL hook. Add a conn_id= that has.")
         return hook
+
+
+def _sql_hook(connection: Any, operator: Any) -> Any:
+    if connection.conn_type != "google_cloud_platform":
+        return connection.get_hook()
+    # BigQuery's operators take this type of connection, whose own hook runs no SQL.
+    return import_module("airflow.providers.google.cloud.hooks.bigquery").BigQueryHook(
+        gcp_conn_id=connection.conn_id,
+        use_legacy_sql=False,
+        impersonation_chain=getattr(operator, "impersonation_chain", None),
+    )
 
 
 def _own_route(task: Node) -> Route | None:

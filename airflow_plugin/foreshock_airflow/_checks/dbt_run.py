@@ -18,9 +18,10 @@ import msgspec
 
 from foreshock._gate import Decision
 from foreshock._policy.threshold import fails
+from foreshock._words import counted
 from foreshock.errors import ForeshockError
 from foreshock.models import ImpactReport, Verdict
-from foreshock_airflow._checks.finding import Finding, OutOfReachError, count
+from foreshock_airflow._checks.finding import REFUSED_LOGIN, Finding, OutOfReachError
 from foreshock_airflow._checks.setup import open_store, project_root
 from foreshock_airflow._settings import Settings
 
@@ -131,6 +132,8 @@ def _why_no_answer(output: str) -> ForeshockError:
     said = "dbt said:" + "".join(f"\n    {line}" for line in output.strip().splitlines()[-_LINES_OF_LOG:])
     if "could not find a macro" in output:
         return ForeshockError("The dbt project lacks the foreshock package. Run `foreshock init` and `dbt deps`.")
+    if REFUSED_LOGIN.search(output):
+        return ForeshockError(f"dbt cannot log in to the warehouse. Mend its profile's credentials. {said}")
     if "Database Error" in output or "Could not set lock" in output:
         return OutOfReachError(f"dbt could not read the warehouse. `dbt debug` tests its connection. {said}")
     return ForeshockError(f"dbt gave no answer. Check project_dir=, profiles_dir= and target=. {said}")
@@ -141,7 +144,7 @@ def _finding(decision: Decision, fail_on: str) -> Finding:
     warned = (node for caution in decision.cautions for node in caution.nodes)
     nodes = {node.id: node for node in reversed([*decision.stops, *decision.failing, *decision.blocked, *warned])}
     report = ImpactReport(changes=decision.changes, affected_nodes=list(nodes.values())[::-1], notes=decision.notes)
-    checked = f"a run that writes {count(decision.written, 'relation')}"
+    checked = f"a run that writes {counted(decision.written, 'relation')}"
     if fails(Verdict.UNPROVEN, fail_on):
         return Finding.at_threshold(report, checked, fail_on).excusing(decision.accepted)
     return Finding(report, checked, decision.stops).excusing(decision.accepted)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,13 @@ from foreshock.models import AffectedNode, ImpactReport, Verdict
 from foreshock_airflow._secrets import scrubbed
 
 _NODES_IN_XCOM = 100
+# Drivers share no class or code for this. Asking again would not help, and can lock the account.
+REFUSED_LOGIN = re.compile(
+    r"authentication failed|no password supplied|role \S+ does not exist|access denied for user|login failed for user"
+    r"|incorrect username or password|jwt token is invalid|invalid (?:oauth )?access token|invalid_grant|ORA-01017"
+    r"|error 401\b",
+    re.IGNORECASE,
+)
 
 
 class OutOfReachError(ForeshockError):
@@ -96,10 +104,6 @@ def without_secrets(node: AffectedNode) -> dict[str, Any]:
     """As plain JSON. Evidence can quote rendered SQL, and with it a password."""
     plain: dict[str, Any] = _each_text(msgspec.to_builtins(node), scrubbed)
     return plain
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _each_text(value: Any, change: Callable[[str], str]) -> Any:

@@ -39,7 +39,8 @@ class Inputs:
         in_sql = self._in_sql(task)
         names = dict.fromkeys([*map(_name, tables_of(task)), *in_sql])
         skipped = (self._reshaped, self._created) if with_targets else (self._reshaped, self._written)
-        return [Wanted(each, in_sql.get(each, each)) for each in names if not any(own.find(each) for own in skipped)]
+        needed = (each for each in names if not any(own.find(each) for own in skipped))
+        return [Wanted(each, _in_its_case(in_sql.get(each, each), task)) for each in needed]
 
     def world(self, tasks: Sequence[Node], columns: Columns) -> World:
         tables = [
@@ -87,6 +88,13 @@ def tables_of(task: Node) -> list[str]:
 def _reshaped_by(task: Node) -> Iterable[TableName]:
     for statement in (match for query in task.queries for match in _RESHAPING.findall(query.sql)):
         yield from map(task.qualified, tables_in_text(f"table {statement.split()[-1]}")[1])
+
+
+def _in_its_case(name: TableName, task: Node) -> TableName:
+    """The engine's names are in lower case, but BigQuery tells `Sales` from `sales`, and so do quotes elsewhere."""
+    pattern = r'[`"]?\.[`"]?'.join(f"({re.escape(part)})" for part in name)
+    found = (re.search(rf"(?<!\w){pattern}(?!\w)", query.sql, re.IGNORECASE) for query in task.queries)
+    return next((each.groups() for each in found if each), name)
 
 
 def _name(text: str) -> TableName:

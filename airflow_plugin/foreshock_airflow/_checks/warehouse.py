@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from collections.abc import Collection
 from concurrent.futures import Future
@@ -11,39 +12,20 @@ from contextvars import copy_context
 from typing import Any, NamedTuple
 
 from foreshock._estate import Column, TableName
+from foreshock._sql.catalog import can_be_listed, columns_query, spelled_in
 from foreshock._sql.dialects import rules_for
-from foreshock_airflow._checks.finding import OutOfReachError
+from foreshock.errors import ForeshockError
+from foreshock_airflow._checks.finding import REFUSED_LOGIN, OutOfReachError
 
-_TABLES_PER_QUERY = 200
-_TICKED = ("bigquery", "mysql", "spark", "databricks")
-
-# Each gives schema, table, column, type, and whether the table is the one that its bare name means.
-_STANDARD = """
-    select table_schema, table_name, column_name, data_type, 0 from {prefix}{view}
-    where lower(table_name) in ({tables}) {only} order by ordinal_position
-"""
-_CATALOGS = {
-    # Its information schema leaves out materialized views, and the columns that a role has no grant on.
-    "postgres": """
-        select n.nspname, c.relname, a.attname, pg_catalog.format_type(a.atttypid, a.atttypmod),
-            pg_catalog.pg_table_is_visible(c.oid)
-        from pg_catalog.pg_class c
-        join pg_catalog.pg_namespace n on n.oid = c.relnamespace
-        join pg_catalog.pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
-        where c.relkind in ('r', 'p', 'v', 'm', 'f') and lower(c.relname) in ({tables}) order by a.attnum
-    """,
-    "sqlite": """
-        select 'main', t.name, c.name, c.type, 1 from sqlite_master t, pragma_table_xinfo(t.name) c
-        where t.type in ('table', 'view') and lower(t.name) in ({tables}) order by c.cid
-    """,
-}
+_ONE_DATABASE = ("postgres", "sqlite")
+"""Their catalogs also tell which table a bare name means."""
 
 
 class Wanted(NamedTuple):
     name: TableName
     """With the connection's default database and schema."""
     written: TableName
-    """As the SQL has it."""
+    """As the SQL has it, in its letter case."""
 
 
 Columns = dict[TableName, "tuple[Column, ...] | None"]
@@ -56,7 +38,7 @@ def live_columns(hook: Any, conn_id: str, dialect: str, tables: Collection[Wante
     def ask() -> None:
         try:
             # Not the hook's own methods: they log each query, and report it as the task's lineage.
-            with closing(hook.get_conn()) as connection:
+            with closing(_connect(hook)) as connection:
                 columns = _Catalog(connection, dialect).columns(tables)
             answer.set_result(columns)
         except Exception as error:
@@ -68,57 +50,61 @@ def live_columns(hook: Any, conn_id: str, dialect: str, tables: Collection[Wante
     try:
         return answer.result(0)
     except FutureTimeoutError:
-        raise OutOfReachError(f"The connection `{conn_id}` gave no columns within check_timeout={seconds:g}.") from None
+        limit = f"check_timeout={seconds:g}. Raise it, if the warehouse is only slow."
+        raise OutOfReachError(f"The connection `{conn_id}` gave no columns within {limit}") from None
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__
-        raise OutOfReachError(f"The connection `{conn_id}` gave no columns: {cause}") from None
+        if REFUSED_LOGIN.search(cause):
+            raise ForeshockError(f"The connection `{conn_id}` cannot log in. Mend its credentials: {cause}") from None
+        advice = "Check its address and its rights"
+        raise OutOfReachError(f"The connection `{conn_id}` gave no columns. {advice}: {cause}") from None
+
+
+def _connect(hook: Any) -> Any:
+    """On a copy, since the task may use this hook next, and Databricks' would hand it the connection that we closed."""
+    hook = copy.copy(hook)
+    if hasattr(hook, "use_legacy_sql"):  # BigQuery's default, which has no information schema.
+        hook.use_legacy_sql = False
+    return hook.get_conn()
 
 
 class _Catalog:
     def __init__(self, connection: Any, dialect: str) -> None:
-        self._connection, self._rules = connection, rules_for(dialect)
-        self._listed: dict[tuple[str, ...], dict[tuple[str, str, bool], list[Column]]] = {}
-        self._answered: set[str] = set()
+        self._connection, self._dialect, self._rules = connection, dialect, rules_for(dialect)
+        self._listed: dict[tuple[TableName, str], dict[tuple[str, str, bool], list[Column]]] = {}
+        self._answered: set[TableName] = set()
 
     def columns(self, tables: Collection[Wanted]) -> Columns:
-        places: dict[str, set[str]] = {}
+        places: dict[TableName, dict[str, set[str]]] = {}
         for table in tables:
-            places.setdefault(self._place(table), set()).add(table.name[-1])
+            if can_be_listed(*table.name):
+                places.setdefault(self._place(table), {}).setdefault(self._schema(table), set()).add(table.name[-1])
         for place, names in places.items():
-            self._list(place, sorted(name for name in names if "\\" not in name))
+            with suppress(Exception):  # No information schema: each table is asked by itself.
+                self._list(place, names)
         return {table.name: self._from_listing(table) or self._probe(table) for table in tables}
 
-    def _place(self, table: Wanted) -> str:
+    def _place(self, table: Wanted) -> TableName:
         """What the information schema that lists the table belongs to."""
         if self._rules.parser == "bigquery":
-            return self._spelled(table.name[:-1])
-        return "" if self._rules.parser in _CATALOGS else "".join(table.written[-3:-2])
+            return ("".join(table.name[-3:-2]), self._schema(table))
+        return ("" if self._rules.parser in _ONE_DATABASE else "".join(table.written[-3:-2]).lower(),)
 
-    def _list(self, place: str, names: list[str]) -> None:
-        try:
-            for start in range(0, len(names), _TABLES_PER_QUERY):
-                rows, _ = self._run(self._listing(place, names[start : start + _TABLES_PER_QUERY]))
-                for schema, table, column, kind, visible in rows:
-                    same_name = self._listed.setdefault((place, table.lower()), {})
-                    same_name.setdefault((schema, table, bool(visible)), []).append(Column(column, kind or ""))
-            self._answered.add(place)
-        except Exception:
-            # No information schema: each table is asked by itself.
-            self._listed = {key: found for key, found in self._listed.items() if key[0] != place}
+    def _schema(self, table: Wanted) -> str:
+        """Empty where the session decides."""
+        is_told = self._rules.parser in _ONE_DATABASE
+        return "".join(table.written[-2:-1] or (() if is_told else table.name[-2:-1]))
 
-    def _listing(self, place: str, names: list[str]) -> str:
-        parser = self._rules.parser
-        prefix = place if parser == "bigquery" else self._spelled((place,) if place else ())
-        only = ""
-        if parser in ("duckdb", "redshift"):  # One view lists all of their databases.
-            prefix, only = "", f"and lower(table_catalog) = lower({_literal(place) if place else 'current_database()'})"
-        view = "svv_columns" if parser == "redshift" else "INFORMATION_SCHEMA.COLUMNS"
-        parts = {"prefix": f"{prefix}." if prefix else "", "view": view, "only": only}
-        return _CATALOGS.get(parser, _STANDARD).format(tables=", ".join(map(_literal, names)), **parts)
+    def _list(self, place: TableName, names: dict[str, set[str]]) -> None:
+        rows, _ = self._run(columns_query(self._dialect, place[0], names, any_case=True))
+        for schema, table, column, kind, visible, _ in sorted(rows, key=lambda row: row[5]):
+            same_name = self._listed.setdefault((place, table.lower()), {})
+            same_name.setdefault((schema, table, bool(visible)), []).append(Column(column, kind or ""))
+        self._answered.add(place)
 
     def _from_listing(self, table: Wanted) -> tuple[Column, ...] | None:
         listed = self._listed.get((self._place(table), table.name[-1]), {})
-        if len(table.written) == 1 and self._rules.parser in _CATALOGS:
+        if len(table.written) == 1 and self._rules.parser in _ONE_DATABASE:
             found = [key for key in listed if key[2]]
         else:
             found = [key for key in listed if (key[0].lower(),) == table.name[-2:-1]]
@@ -128,8 +114,9 @@ class _Catalog:
 
     def _probe(self, table: Wanted) -> tuple[Column, ...] | None:
         """Only the warehouse knows its synonyms, system tables and search path."""
+        free = " limit 0" if self._rules.parser == "bigquery" else ""  # It bills nothing for that.
         try:
-            _, description = self._run(f"select * from {self._spelled(table.written)} where 1 = 0")
+            _, description = self._run(f"select * from {spelled_in(self._dialect, table.written)} where 1 = 0{free}")
         except Exception:
             if self._place(table) not in self._answered:
                 raise
@@ -142,16 +129,7 @@ class _Catalog:
             try:
                 cursor.execute(sql)
                 return list(cursor.fetchall()), cursor.description
-            finally:
+            except Exception:
                 with suppress(Exception):
                     self._connection.rollback()
-
-    def _spelled(self, name: TableName) -> str:
-        quote = "`" if self._rules.parser in _TICKED else '"'
-        return ".".join(
-            part if part.isidentifier() else quote + part.replace(quote, quote * 2) + quote for part in name
-        )
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+                raise
