@@ -12,6 +12,8 @@ from foreshock._sql.catalog import KNOWN_DIALECTS, can_be_listed, columns_query,
 
 _LONGEST_PATTERN = 2048  # That AWS Glue takes.
 _TREE_LINE = re.compile(r"^ \|-- (.*): (.*) \(nullable = ", re.MULTILINE)
+_CUT_SHORT = ("array", "map", "struct")
+"""The tree names these without what they hold, which would look like another type."""
 
 
 class Table(NamedTuple):
@@ -64,8 +66,8 @@ class Catalog:
             schemas = {table[:2] for table in tables}
             if self._dialect == "bigquery" and len(schemas) > 1:
                 # One dataset that is missing, forbidden or in another location fails the whole query.
-                for schema in schemas:
-                    self._read_together({table for table in tables if table[:2] == schema})
+                for dataset in schemas:
+                    self._read_together({table for table in tables if table[:2] == dataset})
             else:
                 self._refused |= schemas
             return
@@ -95,4 +97,5 @@ class Catalog:
         for _, name, is_temporary, information in rows:
             # Outside Databricks, a metastore does not hold a Delta table's columns.
             if not is_temporary and not (self._dialect == "spark" and "Provider: delta" in information):
-                yield from ((place.schema, name, Column(*each)) for each in _TREE_LINE.findall(information))
+                for column, kind in _TREE_LINE.findall(information):
+                    yield place.schema, name, Column(column, "" if kind in _CUT_SHORT else kind)

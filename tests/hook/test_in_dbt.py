@@ -1,5 +1,6 @@
 """The hook in real dbt. Each run costs seconds, so one run often shows several things."""
 
+import json
 import subprocess
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from foreshock._estate import Node, Query
 from foreshock._store import open_store
 from support import dbt_executable
+from support.dbt import dbt_version
 
 STAGING = "models/stg.sql"
 FILES = {
@@ -244,3 +246,33 @@ def test_dbt_18_reports_and_says_that_it_cannot_stop(project):
     run = without(project, "status").dbt("run", "-s", "stg").ok()
     assert run.output.count("models/mart.sql:3") == 1
     assert "cannot stop the run" in run.output
+
+
+@pytest.mark.slow
+def test_functions_batches_samples_and_json_logs(make_project, postgres):
+    if dbt_version() < (1, 11):
+        pytest.skip("functions came with dbt 1.11")
+    batches = "incremental_strategy='microbatch', event_time='at', batch_size='year', begin='2024-01-01'"
+    count = {"name": "paid", "arguments": [], "returns": {"data_type": "bigint"}}
+    files = {
+        STAGING: """
+            {{ config(materialized='table', event_time='at') }}
+            select 1 as id, 'paid' as status, 5 as amount, now() as at
+        """,
+        "models/log.sql": f"""
+            {{{{ config(materialized='incremental', unique_key='id', {batches}) }}}}
+            select id, at, amount from {{{{ ref('stg') }}}}
+        """,
+        "functions/paid.sql": "select count(*) from {{ ref('stg') }} where status = 'paid'",
+        "functions/schema.yml": {"functions": [count]},
+        "models/mart.sql": "{{ config(materialized='table') }} select {{ function('paid') }}() as n",
+    }
+    project = make_project(files, warehouse=postgres.database())
+    assert "checked 3 relations, nothing breaks" in project.dbt("build", "--threads", "4").ok().output
+    store, here = store_of(project)
+    assert "at >=" not in store.baseline(here)["model.shop.log"].node.queries[0].sql
+    project.edit(STAGING, "'paid' as status, 5 as amount, ", "")
+    run = project.dbt("build", "--sample", "3 days", "--log-format", "json")
+    assert run.stopped
+    said = "\n".join(json.loads(line)["info"]["msg"] for line in run.output.splitlines())
+    assert "models/log.sql:2" in said

@@ -1,10 +1,12 @@
 """How many statements the hook asks dbt to send. tests/hook/test_adapters.py counts them in the real adapters."""
 
 import re
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
 
+from dbt_foreshock._catalog import Catalog, Table
 from dbt_foreshock._warehouse import Warehouse
 
 
@@ -49,3 +51,26 @@ def test_tables_that_differ_only_in_case_are_kept_apart(quoted, expected):
     rows = [("RAW", "t0", "c", "DATE", 0, 1), ("RAW", "T0", "B", "DATE", 0, 2), ("RAW", "T0", "A", "DATE", 0, 1)]
     found = Warehouse(Dbt(1, quoted, rows), iter(())).stored(["t0"])
     assert [column.name for column in found["t0"].columns] == expected
+
+
+def test_a_model_that_the_target_lacks_is_read_from_the_deferred_schema_with_no_listing():
+    dbt = Dbt(1, rows=[("PROD", "T0", "ID", "DATE", 0, 1)])
+    own = dbt.manifest.nodes["t0"] = dbt.manifest.sources.pop("t0")
+    vars(own).update(resource_type="model", is_refable=True, is_ephemeral_model=False)
+    own.defer_relation = SimpleNamespace(**{**vars(own), "schema": "prod"})
+    dbt.flag = lambda name: name == "defer"
+    dbt.is_cached = lambda _database, schema, _name: False if schema == "raw" else None
+    dbt.existing = lambda _database, schema, *_: None if schema == "raw" else pytest.fail("it listed production")
+    found = Warehouse(dbt, iter(())).stored(["t0"])["t0"]
+    assert (found.deferred, found.columns[0].name, len(dbt.sent)) == (True, "ID", 1)
+
+
+def test_sparks_tree_gives_top_level_columns_but_not_those_of_delta():
+    tree = "Schema: root\n |-- x y: long (nullable = true)\n |-- s: struct (nullable = true)\n"
+    tree += " |    |-- f: integer (nullable = true)\n"
+    dbt = Dbt(0, rows=[("raw", "plain", False, tree), ("raw", "delta", False, f"Provider: delta\n{tree}")])
+    dbt.adapter.type, dbt.in_catalog = lambda: "spark", nullcontext
+    catalog = Catalog(dbt)
+    catalog.read([Table("", "raw", "plain"), Table("", "raw", "delta")])
+    [columns] = catalog.answers.values()
+    assert [(each.name, each.type) for each in columns] == [("x y", "long"), ("s", "")]
