@@ -18,7 +18,7 @@ _SHUNNED_SECONDS = 60
 _MAX_ENTRIES = 200_000
 _LARGE_BYTES = 1 << 18
 _MOST_UNSAVED_BYTES = 32 << 20
-_CACHED_LAYERS = ("_estate", "_readers", "_sql", "_contracts", "_impact", "_project")
+_CACHED_LAYERS = ("_words.py", "_config", "_estate", "_readers", "_sql", "_contracts", "_impact", "_project")
 
 
 def state_folder(root: Path) -> Path:
@@ -46,13 +46,12 @@ def _code_version() -> str:
     return f"{checksum:x}"
 
 
-def _modules(folder: str) -> Iterator[str]:
-    for name in sorted(os.listdir(folder)):
-        path = os.path.join(folder, name)
-        if name.endswith(".py"):
-            yield path
-        elif name != "__pycache__" and os.path.isdir(path):
-            yield from _modules(path)
+def _modules(path: str) -> Iterator[str]:
+    if path.endswith(".py"):
+        yield path
+    elif not path.endswith("__pycache__") and os.path.isdir(path):
+        for name in sorted(os.listdir(path)):
+            yield from _modules(os.path.join(path, name))
 
 
 class Cache:
