@@ -68,12 +68,12 @@ def _nodes(nodes: Sequence[AffectedNode], limit: int) -> Iterator[str]:
         ]
         heading = f"{node.verdict} {node.name} [{', '.join(each for each in about if isinstance(each, str))}]"
         if node.verdict not in _NEED_MENDING:
-            yield " ".join((heading, *map(_place, node.evidence[:1]))).rstrip()
+            yield " ".join((heading, *map(place, node.evidence[:1]))).rstrip()
             continue
         yield heading
         yield from (f"  {place(each)} {each.message}" for each in node.evidence[:_PLACES])
         if more := node.evidence[_PLACES:]:
-            yield f"  also {in_a_line(list(dict.fromkeys(map(_place, more))), _NAMES)}"
+            yield f"  also {in_a_line(list(dict.fromkeys(map(place, more))), _NAMES)}"
         if node.evidence and node.evidence[0].help:
             yield f"  fix: {node.evidence[0].help}"
     yield from _rest(len(ranked) - limit, f" ({_by_verdict(ranked[limit:])})")
