@@ -1,5 +1,6 @@
 """What the sensor sends to warehouses that cannot run here, through a hook that behaves as their providers' do."""
 
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +9,7 @@ import sqlglot
 from foreshock._estate import Node, Query
 from foreshock._sql import Scopes
 from foreshock.errors import ForeshockError
+from foreshock_airflow._checks.connections import Connections, Route
 from foreshock_airflow._checks.dbt_run import _why_no_answer
 from foreshock_airflow._checks.finding import OutOfReachError
 from foreshock_airflow._checks.live import Inputs
@@ -70,3 +72,13 @@ def test_only_a_refused_login_ends_the_wait(message, waits):
         columns(Hook(refusal=message), "postgres", "select id from sales.orders")
     assert isinstance(raised.value, OutOfReachError) == waits
     assert isinstance(_why_no_answer(f"Database Error\n  {message}"), OutOfReachError) == waits
+
+
+def test_a_google_cloud_connection_leads_to_bigquerys_hook(monkeypatch):
+    provider = SimpleNamespace(BigQueryHook=lambda **options: SimpleNamespace(get_records=None, **options))
+    monkeypatch.setitem(sys.modules, "airflow.providers.google.cloud.hooks.bigquery", provider)
+    monkeypatch.setenv("AIRFLOW_CONN_GCP", '{"conn_type": "google_cloud_platform"}')
+    dag = SimpleNamespace(task_dict={"t": SimpleNamespace(impersonation_chain="robot")})
+    task = Node(id="airflow.d.t", name="d.t", tool="airflow", type="task", attributes={"task_id": "t"})
+    hook = Connections(dag, None, [task]).hook(Route("gcp", "bigquery", ()), [task])
+    assert (hook.gcp_conn_id, hook.use_legacy_sql, hook.impersonation_chain) == ("gcp", False, "robot")
