@@ -12,6 +12,8 @@ from foreshock._estate.names import TableName, is_location
 SchemaChangeRule = Literal["ignore", "fail", "append_new_columns", "sync_all_columns"]
 CONTRACT = "contract"
 """The tool and type of a contract's node, and the start of its id."""
+OTHER_PROJECT = "dbt_project"
+"""The tool of another dbt project's nodes. Not "dbt", which says that a node is ours to build, record and check."""
 
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -288,6 +290,15 @@ class Node(Fact, frozen=True, kw_only=True):
     def is_job(self) -> bool:
         """It is no table itself, though it may write some."""
         return not self.relation and not self.is_test and self.type != CONTRACT
+
+    @property
+    def is_outside(self) -> bool:
+        """No run of our dbt project builds or tests it: it is another tool's, or such as an exposure."""
+        return self.tool != "dbt" or self.is_job
+
+    @property
+    def is_of_other_project(self) -> bool:
+        return self.tool == OTHER_PROJECT
 
     @property
     def is_test(self) -> bool:

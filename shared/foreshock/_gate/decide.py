@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 
 from foreshock._cache import Cache
+from foreshock._estate.names import short_name
 from foreshock._gate.accepted import following, honour
 from foreshock._gate.decision import Concern, Decision
 from foreshock._gate.forecast import Forecast, Future, faults_in
@@ -55,9 +56,9 @@ class _Judge:
         self._judge_this_run(left)
         later = self._once_rebuilt(changed) if changed else None
         if later:
-            self._judge_consumers(left, later)
+            self._judge_consumers(later)
         self._judge_views(left, changed)
-        self._report_failing(left, later)
+        self._report_failing(left)
         if later:
             self._warn_of_the_rest(left, later)
             self._note_unrun_branches(later)
@@ -85,11 +86,11 @@ class _Judge:
     def _judge_this_run(self, left: Future) -> None:
         """What fails during the run or straight after it: selected nodes, and outside readers of what it writes."""
         for node_id in left.having(Verdict.BREAKS):
-            outside = self._nodes[node_id].tool != "dbt" or self._nodes[node_id].is_job
+            outside = self._nodes[node_id].is_outside
             if node_id not in self._outside.elsewhere and (outside or node_id in self._run.selected):
                 self._stop(left, node_id)
 
-    def _judge_consumers(self, left: Future, later: Future) -> None:
+    def _judge_consumers(self, later: Future) -> None:
         for node_id in later.having(Verdict.BREAKS):
             if is_built(self._nodes[node_id]):
                 self._stop(later, node_id)
@@ -135,7 +136,7 @@ class _Judge:
                 self._stops[reader] = self._described(reader, Verdict.BREAKS, [evidence])
                 self._decision.causes[reader] = sorted(causes)
 
-    def _report_failing(self, left: Future, later: Future | None) -> None:
+    def _report_failing(self, left: Future) -> None:
         """Selected nodes that fail whatever the run does above them. dbt skips their branch and builds the rest."""
         waiting = []
         for node_id in self._written:
@@ -188,7 +189,7 @@ class _Judge:
         verdict = finding.verdict if finding else None
         if node.is_advisory and verdict is not Verdict.UNPROVEN:
             return Concern.ADVISORY if verdict is Verdict.BREAKS else None
-        if verdict is Verdict.BREAKS and (node.tool != "dbt" or node.is_job):
+        if verdict is Verdict.BREAKS and node.is_outside:
             return Concern.PRODUCTION if node_id in self._outside.elsewhere else Concern.OUTSIDE_LATER
         if verdict is Verdict.BREAKS and node.is_test:
             return Concern.TEST
@@ -241,7 +242,7 @@ class _Judge:
 
     def _readers_of_lapsed(self) -> list[str]:
         readers = {reader: None for each in self._lapsed for reader in self._estate.children(each)}
-        outside = (each for each in readers if self._nodes[each].tool != "dbt" or self._nodes[each].is_job)
+        outside = (each for each in readers if self._nodes[each].is_outside)
         known = {*self._outside.elsewhere, *self._memory.open_breaks}
         return [each for each in outside if each not in known and not self._nodes[each].is_advisory]
 
@@ -293,5 +294,4 @@ class _Judge:
         return described(self._nodes[node_id], verdict, evidence, depth)
 
     def _selectors(self, node_ids: Iterable[str]) -> list[str]:
-        """`orders`, or `orders.v2` for a version of it: the end of the unique id."""
-        return [node_id.split(".", 2)[-1] for node_id in node_ids]
+        return list(map(short_name, node_ids))

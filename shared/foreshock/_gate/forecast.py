@@ -92,7 +92,7 @@ class Forecast:
         wanted = self._tables.fetch({*self._written, *self._edited, *below, *also})
         views = {each for each in below if self.view_rule(each) not in (None, ViewRule.CASCADE)}
         # Another project rebuilds its models on its own schedule, with no check of ours in between.
-        return self._left(wanted, views | {each for each in below if self._estate.nodes[each].tool == "dbt_project"})
+        return self._left(wanted, views | {each for each in below if self._estate.nodes[each].is_of_other_project})
 
     def _left(self, node_ids: set[str], passing: set[str]) -> Future:
         tables, selected = self._tables, self._run.selected

@@ -35,7 +35,7 @@ def outsiders(consumers: Iterable[Node], tables: Iterable[Node]) -> list[Node]:
 
 
 def _project_of(node: Node) -> str:
-    return "".join(node.id.split(".")[1:2]) if node.tool in ("dbt", "dbt_project") else ""
+    return "".join(node.id.split(".")[1:2]) if node.tool == "dbt" or node.is_of_other_project else ""
 
 
 class Outside:

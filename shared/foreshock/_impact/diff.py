@@ -97,7 +97,7 @@ def _add_abandoned(outcome: Outcome, before: Estate, after: Estate) -> None:
 
 def _is_own_table(node: Node) -> bool:
     """Other tables are known only as long as some job names them."""
-    return bool(node.relation) and not node.is_test and node.type != "table" and node.tool != "dbt_project"
+    return bool(node.relation) and not node.is_test and node.type != "table" and not node.is_of_other_project
 
 
 def _is_edited(old: Node, new: Node) -> bool:

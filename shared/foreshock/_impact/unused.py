@@ -88,7 +88,7 @@ def unused_columns(world: World, table: str | None = None) -> Unused:
 
 
 def _own(nodes: Iterable[Node]) -> list[str]:
-    return [node.id for node in nodes if node.tool != "dbt_project"]
+    return [node.id for node in nodes if not node.is_of_other_project]
 
 
 def _is_table(node: Node) -> bool:

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from foreshock._estate import Doubt, Node
+from foreshock._estate.facts import OTHER_PROJECT
 from foreshock._estate.names import spelled
 from foreshock._readers.scanning.files import File
 from foreshock._readers.scanning.reader import Context, Found, Reader
@@ -19,8 +20,6 @@ from foreshock.errors import ForeshockError
 if TYPE_CHECKING:
     from foreshock._readers.dbt import Manifest
 
-TOOL = "dbt_project"
-"""Not "dbt", which says that a node is ours to build, record and check."""
 
 _MANIFEST = re.compile(r'"dbt_schema_version"\s*:\s*"[^"]*/manifest/v\d')
 _UNCOMPILED = Doubt("its project's manifest holds no compiled SQL for it", "run `dbt compile` in that project")
@@ -89,7 +88,7 @@ def _as_outsiders(found: Found[Project], ours: str) -> Iterator[Node]:
                 replace(query, excerpts=tuple(replace(e, file=posixpath.join(root, e.file)) for e in query.excerpts))
                 for query in node.queries
             )
-            outsider = replace(node, tool=TOOL, logic="", queries=queries, **moved)
+            outsider = replace(node, tool=OTHER_PROJECT, logic="", queries=queries, **moved)
             yield _doubted(_renamed(outsider, names))
 
 
