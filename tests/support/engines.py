@@ -3,7 +3,6 @@
 import os
 import random
 import re
-from collections import Counter
 from contextlib import contextmanager
 from unittest.mock import patch
 
@@ -114,12 +113,3 @@ def _create(table, columns, scrambled):
     listed = ", ".join(f'"{column.name}" {column.type}' for column in columns)
     rows = ", ".join(f"({', '.join(row)})" for row in zip(*map(values, columns), strict=True))
     return f"create temp table {table} ({listed}); insert into {table} values {rows}"
-
-
-def shared_columns_differ(before, after):
-    """Whether two results differ in the columns that both have, whatever the order of their rows."""
-    shared = [name for name in before[0] if name in after[0]]
-    bags = [
-        Counter(repr([row[names.index(name)] for name in shared]) for row in rows) for names, rows in (before, after)
-    ]
-    return bags[0] != bags[1]

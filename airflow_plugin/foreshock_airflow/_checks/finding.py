@@ -11,6 +11,7 @@ import msgspec
 
 from foreshock._policy.threshold import fails
 from foreshock._report import render_text
+from foreshock._report.frame import with_place
 from foreshock.errors import ForeshockError
 from foreshock.models import AffectedNode, ImpactReport, Verdict
 from foreshock_airflow._secrets import scrubbed
@@ -117,8 +118,4 @@ def _sentence(node: AffectedNode) -> str:
     owner = f" (owner: {node.owner_team})" if node.owner_team else ""
     words = {Verdict.BREAKS: "breaks", Verdict.DRIFTS: "drifts", Verdict.READS: "reads it"}
     sentence = f"{node.tool} {node.type} {node.name}{owner} {words.get(node.verdict, f'is {node.verdict}')}"
-    if not node.evidence:
-        return f"{sentence}."
-    evidence = node.evidence[0]
-    place = ":".join(str(part) for part in (evidence.file, evidence.line) if part)
-    return f"{sentence}: {evidence.message}{f' ({place})' if place else ''}."
+    return f"{sentence}: {with_place(node.evidence[0])}." if node.evidence else f"{sentence}."

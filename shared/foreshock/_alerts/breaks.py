@@ -10,7 +10,7 @@ import msgspec
 from foreshock._cache import digest
 from foreshock._policy.objection import Objection
 from foreshock._report import describe_change
-from foreshock._report.frame import place
+from foreshock._report.frame import with_place
 from foreshock.models import AffectedNode, Change, ChangeKind, Evidence, Risk, Verdict
 
 _QUOTED = re.compile(r"`([^`]+)`")
@@ -80,7 +80,7 @@ def breaks_of(node: AffectedNode, changes: Sequence[Change] = (), accepted: str 
             owner=node.owner_team,
             verdict=node.verdict,
             change=change,
-            evidence=_with_place(evidence),
+            evidence=with_place(evidence),
             advice=evidence.help or "",
             accepted=accepted,
         )
@@ -98,15 +98,11 @@ def break_of_objection(objection: Objection, consumer: str) -> Break:
         owner=objection.owner_team,
         verdict=Verdict.BREAKS if objection.fails else Verdict.READS,
         risk=Risk.HIGH if objection.fails else Risk.MEDIUM,
-        evidence=_with_place(evidence),
+        evidence=with_place(evidence),
         advice=evidence.help or "",
         accepted=objection.accepted or "",
         objection=f"is {'refused' if objection.fails else 'warned'} by the rule {objection.rule}",
     )
-
-
-def _with_place(evidence: Evidence) -> str:
-    return f"{evidence.message} ({place(evidence)})" if evidence.file else evidence.message
 
 
 def _plain(name: str) -> str:

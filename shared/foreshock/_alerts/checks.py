@@ -22,7 +22,7 @@ from foreshock._impact import World
 from foreshock._policy import fails
 from foreshock._policy.assessment import Assessment
 from foreshock._policy.objection import Objection
-from foreshock._readers.dbt import read_settings
+from foreshock._readers.dbt.files import project_name
 from foreshock._sql import Scopes
 from foreshock._store import open_store
 from foreshock.models import ImpactReport, Verdict
@@ -144,4 +144,4 @@ class _Check:
 
 
 def _project_name(root: Path) -> str:
-    return str(read_settings(root / "dbt_project.yml").get("name") or root.name)
+    return project_name(root) or root.name

@@ -151,7 +151,7 @@ def _split(text: str) -> list[str]:
 
 
 def _marker(root: Path) -> str:
-    from foreshock._readers.dbt import read_settings
+    from foreshock._readers.dbt.files import project_name
     from foreshock._report.markdown import marker
 
-    return marker(str(read_settings(root / "dbt_project.yml").get("name", "")))
+    return marker(project_name(root))

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from foreshock._project import git
 from foreshock._project.compiling import Dbt
 from foreshock._readers.dbt import read_settings
-from foreshock._readers.dbt.files import PROJECT_FILE, ProjectFiles
+from foreshock._readers.dbt.files import PROJECT_FILE, ProjectFiles, project_name
 from foreshock.errors import ForeshockError
 
 _PACKAGE_FILES = ("packages.yml", "dependencies.yml")
@@ -117,7 +117,7 @@ class _Checkout:
 
 
 def _name(project: Path) -> str:
-    return str(read_settings(project / PROJECT_FILE).get("name") or project.name)
+    return project_name(project) or project.name
 
 
 def _is_filled(folder: Path) -> bool:

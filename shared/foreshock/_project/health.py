@@ -24,6 +24,7 @@ from foreshock._project.layout import read_layout
 from foreshock._project.loading import Project
 from foreshock._project.revision import Revision
 from foreshock._readers.dbt import Manifest, load_catalog, load_manifest, read_settings, stale_files
+from foreshock._readers.dbt.files import project_name
 from foreshock._readers.scanning.scanned import Scanned, Unreadable
 from foreshock._sql.dialects import rules_for
 from foreshock._words import counted, some
@@ -249,7 +250,7 @@ def _store(setup: Setup) -> _Result:
 
 def _baseline(setup: Setup) -> _Result:
     memory = setup.project.memory
-    name = read_settings(setup.root / "dbt_project.yml").get("name") or setup.manifest.metadata.project_name
+    name = project_name(setup.root) or setup.manifest.metadata.project_name
     try:
         environments = memory.store.environments(str(name)) if memory.exists else []
         targets = [each.target for each in environments if memory.store.baseline(each)]

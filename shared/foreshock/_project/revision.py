@@ -17,13 +17,12 @@ from foreshock._readers.dbt import (
     dbt_nodes,
     load_catalog,
     load_manifest,
-    read_settings,
     run_vars,
     stale_files,
 )
 from foreshock._readers.dbt.artifacts import manifest_fields
 from foreshock._readers.dbt.compiled import likely_sql
-from foreshock._readers.dbt.files import ProjectFiles
+from foreshock._readers.dbt.files import ProjectFiles, project_name
 from foreshock._words import some
 
 if TYPE_CHECKING:
@@ -126,7 +125,7 @@ class Revision:
 
     @property
     def project_name(self) -> str:
-        return self.manifest.metadata.project_name or str(read_settings(self.root / "dbt_project.yml").get("name", ""))
+        return self.manifest.metadata.project_name or project_name(self.root)
 
 
 def templates_in(root: Path, path: Path, manifest: Manifest | None = None) -> Callable[[], Templates]:

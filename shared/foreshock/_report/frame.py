@@ -18,6 +18,10 @@ def place(found: Evidence | FieldChange) -> str:
     return f"{found.file}:{found.line}" if found.file and found.line else found.file
 
 
+def with_place(evidence: Evidence) -> str:
+    return f"{evidence.message} ({place(evidence)})" if evidence.file else evidence.message
+
+
 def frame(evidence: Evidence, paint: Paint, style: str, margin: int) -> Iterator[str]:
     """`margin` is the width kept for line numbers."""
     blank = " " * margin

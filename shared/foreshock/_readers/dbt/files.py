@@ -32,6 +32,11 @@ def read_settings(path: Path) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
+def project_name(root: Path) -> str:
+    """Empty when its dbt_project.yml gives none."""
+    return str(read_settings(root / PROJECT_FILE).get("name") or "")
+
+
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n") if "\r" in text else text
 

@@ -16,6 +16,7 @@ from foreshock._readers.lookml.syntax import Entry, parse
 from foreshock._readers.lookml.tiles import Dashboard, parse_dashboards
 from foreshock._readers.scanning.files import File
 from foreshock._readers.scanning.reader import Context, Found, Reader
+from foreshock._words import at_most
 from foreshock.errors import ForeshockError
 
 MOST_CHARACTERS = 8 << 20
@@ -68,8 +69,7 @@ def _notes(unknown: dict[str, str]) -> Iterable[str]:
     for name, file in unknown.items():
         by_file.setdefault(file, []).append(name)
     for file, names in by_file.items():
-        more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-        yield f"{file} names {', '.join(names[:_MOST_NAMED])}{more}, which no scanned LookML defines"
+        yield f"{file} names {at_most(names, _MOST_NAMED)}, which no scanned LookML defines"
 
 
 READER = LookmlReader()

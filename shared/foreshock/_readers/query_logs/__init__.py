@@ -11,6 +11,7 @@ from foreshock._readers.query_logs.exports import layout_of, rows
 from foreshock._readers.query_logs.tally import Day, Group, Log, Tally
 from foreshock._readers.scanning import Context, File, Found, Reader
 from foreshock._sql import ir
+from foreshock._words import plural
 from foreshock.errors import ForeshockError
 
 EXPIRE_DAYS = 30
@@ -72,7 +73,7 @@ def _node(key: str, sightings: list[_Seen], context: Context) -> Node:
     count, dialect = _count(sightings), _dialect(found, context)
     return Node(
         id=key,
-        name=f"{group.user or 'an unnamed user'} ({count:,} run{'s' * (count != 1)}, last {last})",
+        name=f"{group.user or 'an unnamed user'} ({count:,} {plural(count, 'run')}, last {last})",
         tool="query_log",
         type="query",
         file=found.file,
