@@ -6,7 +6,7 @@ from functools import cache
 
 from foreshock._estate import Node
 from foreshock._impact.locate import Locator, Remark
-from foreshock._impact.words import Text
+from foreshock._impact.text import Text
 
 _BETWEEN_QUERIES = "\n\n"
 

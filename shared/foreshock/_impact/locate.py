@@ -13,7 +13,7 @@ from typing import NamedTuple
 from foreshock._estate import Node, Query
 from foreshock._estate.observed import REPORTED_AS
 from foreshock._impact.templates import Template
-from foreshock._impact.words import Span, Text
+from foreshock._impact.text import Span, Text
 from foreshock._readers.stated import is_stated
 from foreshock.models import Evidence
 

@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from foreshock._impact.words import Span, Text
+from foreshock._impact.text import Span, Text
 
 # dbt puts ephemeral parents after the first `with`, and leaves other white space there.
 _BREAK = re.compile(r"\{[{%#]|^\ufeff|\bwith(?:\s+recursive)?\b", re.IGNORECASE)
