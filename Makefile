@@ -14,8 +14,8 @@ SET_TESTS := engine readers contracts store server alerts consumers
 PYTHON_oldest ?= 3.10
 PYTHON_newest ?= >=3.13,<3.15
 PYTHON_airflow2 ?= 3.12
-# The last two mend the hosts' own bounds: neither imports without them.
-NEEDS_oldest := 'dbt-core==1.9.0' 'apache-airflow==3.1.0' 'structlog<25.5' 'protobuf>=5.29'
+# Early releases of Airflow 3.1 run only under their constraints, and dbt 1.9.0 understates the protobuf that it needs.
+NEEDS_oldest := 'dbt-core==1.9.0' 'apache-airflow~=3.1.8' 'protobuf>=5.29'
 NEEDS_newest := --editable '.[fast]'
 NEEDS_airflow2 := 'apache-airflow==2.11.*'
 SET = --python $(@D) --editable '.[airflow,dbt,lookml,protobuf,server,spark]' --excludes .ci/dbt-excludes.txt $(NEEDS_$*)
