@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from foreshock._estate import Estate, Node, Query
 from foreshock._impact import World
-from foreshock._project.checking import manifest_in, neutral_sql
 from foreshock._project.layout import read_layout
 from foreshock._project.loading import Project
 from foreshock._project.revision import Revision
+from foreshock._project.sides import manifest_in, neutral_sql
 from foreshock._readers.dbt import NOT_COMPILED, var_readers
 from foreshock._readers.dbt.wording import plain_sql, wordings
 from foreshock._sql.dialects import rules_for
