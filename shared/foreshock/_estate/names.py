@@ -44,14 +44,14 @@ def exactly(name: TableName) -> TableName:
     return ("", *name)
 
 
-def spelled(name: TableName) -> str:
+def spelled(name: Iterable[str], mark: str = '"') -> str:
     """Text that `split_name` reads back."""
-    return ".".join(part if part.isidentifier() else quoted_name((part,)) for part in name)
+    return ".".join(part if part.isidentifier() else quoted_name((part,), mark) for part in name)
 
 
-def quoted_name(parts: Iterable[str]) -> str:
-    """With every part in double quotes, as standard SQL takes any name."""
-    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+def quoted_name(parts: Iterable[str], mark: str = '"') -> str:
+    """With every part in quotes: by default double ones, in which standard SQL takes any name."""
+    return ".".join(mark + part.replace(mark, mark * 2) + mark for part in parts)
 
 
 class TableIndex:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from foreshock._sql.dialects import rules_for
+from foreshock._estate.names import spelled
+from foreshock._sql.dialects import quote_of, rules_for
 
 KNOWN_DIALECTS = ("postgres", "redshift", "snowflake", "bigquery", "databricks", "trino")
 _MOST_NAMES = 2000
 """Beyond this a query names only schemas, which keeps it within every warehouse's limit on a statement's size."""
-_TICKED = ("bigquery", "mysql", "spark", "databricks")
 
 # Its information schema leaves out materialized views, and the columns that a role has no grant on.
 _POSTGRES = """(
@@ -71,9 +71,7 @@ def can_be_listed(*parts: str) -> bool:
 
 
 def spelled_in(dialect: str, name: Collection[str]) -> str:
-    quote = "`" if rules_for(dialect).parser in _TICKED else '"'
-    parts = (part for part in name if part)
-    return ".".join(part if part.isidentifier() else quote + part.replace(quote, quote * 2) + quote for part in parts)
+    return spelled(filter(None, name), quote_of(dialect))
 
 
 def _of_dataset(project: str, dataset: str, names: Collection[str]) -> str:

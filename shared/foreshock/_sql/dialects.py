@@ -237,6 +237,7 @@ _RULES = {rules.parser: rules for rules in (_DUCKDB, _POSTGRES, _REDSHIFT, _SNOW
     **dict.fromkeys(("glue", "fabricspark"), _SPARK),
     **dict.fromkeys(("presto", "starburst"), _TRINO),
 }
+_BACKTICKS = ("bigquery", "spark", "databricks", "hive", "mysql", "starrocks", "doris")
 _PARSER_OF_ADAPTER = {"sqlserver": "tsql", "mssql": "tsql", "synapse": "tsql", "mariadb": "mysql"}
 
 
@@ -266,3 +267,8 @@ def rules_for(dialect: str) -> Rules:
         parser = _PARSER_OF_ADAPTER.get(name, name)
         _RULES[name] = Rules(parser=parser, aliases=aliases, unread_ctes="unknown", guessed=True)
     return _RULES[name]
+
+
+def quote_of(dialect: str) -> str:
+    """The mark around a name."""
+    return "`" if rules_for(dialect).parser in _BACKTICKS else '"'

@@ -9,9 +9,8 @@ from os.path import commonpath
 from foreshock._estate import Doubt, Node, Query, split_name
 from foreshock._readers.code.facts import QUOTE, Code, Mapped
 from foreshock._readers.code.plan import quoted
-from foreshock._readers.frames.plan import quote_of
 from foreshock._readers.scanning import Context, Found
-from foreshock._sql.dialects import rules_for
+from foreshock._sql.dialects import quote_of, rules_for
 
 _MOST_BASES = 50
 _Defined = tuple[Found[Code], Mapped]

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from foreshock._estate import Mention, Node, Query
 from foreshock._readers.code.facts import QUOTE, Code
 from foreshock._readers.code.plan import escaping, one_script
-from foreshock._readers.frames.plan import quote_of
 from foreshock._readers.scanning import Context, Found
 from foreshock._sql import Scopes
+from foreshock._sql.dialects import quote_of
 
 _UNFOLLOWED = "uses the result together with SQL that cannot be read"
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 from foreshock._estate import Query
 from foreshock._estate.facts import Excerpt
+from foreshock._estate.names import quoted_name
 from foreshock._readers.dashboards.model import Alias, ColumnOf, Dataset, Field, FieldRef, Part, Rows
-from foreshock._sql.dialects import rules_for
+from foreshock._sql.dialects import quote_of
 
 _DEEPEST = 6
 """Fields are written into those that use them, so that types are followed. Deeper ones become items of their own."""
-_BACKTICKS = ("bigquery", "spark", "databricks", "hive", "mysql", "starrocks", "doris")
 _PLAIN = re.compile(r"[a-z_][a-z0-9_]*|[A-Z_][A-Z0-9_]*")
 _KEYWORDS = """
     all and any as asc between by case cast create cross default desc distinct else end except false fetch for from full
@@ -48,7 +48,7 @@ class QueryWriter:
         readable: Callable[[Field], Field] = lambda each: each,
     ) -> None:
         self._known_datasets, self._known_fields, self._readable = datasets, fields, readable
-        self._quote = "`" if rules_for(dialect).parser in _BACKTICKS else '"'
+        self._quote = quote_of(dialect)
         self.fields: dict[str, Field] = {}
         self.datasets: dict[str, Dataset] = {}
         self._waiting: list[str] = []
@@ -145,7 +145,7 @@ class QueryWriter:
     def _quoted(self, name: str, reserved: Container[str] = _RESERVED) -> str:
         if _PLAIN.fullmatch(name) and name.lower() not in reserved:
             return name
-        return self._quote + name.replace(self._quote, self._quote * 2) + self._quote
+        return quoted_name([name], self._quote)
 
 
 def _word(name: str) -> str:

@@ -11,15 +11,14 @@ from msgspec.structs import replace
 from foreshock._estate import Doubt, Node, Query, TableName
 from foreshock._estate.addresses import identify
 from foreshock._estate.facts import Excerpt, Fact
-from foreshock._estate.names import quoted_parts, spelled
+from foreshock._estate.names import quoted_name, quoted_parts, spelled
 from foreshock._readers.stated import DIALECT
 from foreshock._sql import Scopes
-from foreshock._sql.dialects import rules_for
+from foreshock._sql.dialects import quote_of
 from foreshock._sql.ir import Script
 
 ALL_COLUMNS = "*"
 _NO_COLUMNS = Doubt("it does not say which columns it reads", "list those columns")
-_TICKED = ("bigquery", "spark", "databricks", "hive", "mysql")
 
 
 class Place(Fact, frozen=True, array_like=True):
@@ -90,8 +89,7 @@ def column_sql(name: str, dialect: str) -> str:
 
 
 def quoted(name: str, dialect: str) -> str:
-    mark = "`" if rules_for(dialect).parser in _TICKED else '"'
-    return mark + name.replace(mark, mark * 2) + mark
+    return quoted_name([name], quote_of(dialect))
 
 
 def table_sql(name: TableName, dialect: str) -> str:

@@ -7,16 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from foreshock._estate import Query
+from foreshock._estate.names import quoted_name
 from foreshock._readers.frames.values import Col, Expr, Kind, Part, Placed, Sql, Table, Unreadable, Whole, combined
 from foreshock._sql.bind.frames import VALUE, step
-from foreshock._sql.dialects import rules_for
+from foreshock._sql.dialects import quote_of
 
 _MOST_STEPS = 5000
-_BACKTICKS = ("spark", "databricks", "bigquery", "hive", "mysql")
-
-
-def quote_of(dialect: str) -> str:
-    return "`" if rules_for(dialect).parser in _BACKTICKS else '"'
 
 
 def named_items(items: Iterable[Item]) -> list[tuple[str, Expr]]:
@@ -165,7 +161,7 @@ class Plan:
 
     def _quoted(self, name: str) -> str:
         name = (name or "_").replace("\\", "_") if self._quote == "`" else name or "_"
-        return self._quote + name.replace(self._quote, self._quote * 2) + self._quote
+        return quoted_name([name], self._quote)
 
     def _item(self, item: Item, table: Table) -> list[Part]:
         if isinstance(item, Table):

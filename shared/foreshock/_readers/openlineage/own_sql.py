@@ -7,13 +7,12 @@ from collections.abc import Collection, Sequence
 
 from foreshock._estate import Query, TableName
 from foreshock._estate.addresses import as_stored
-from foreshock._estate.names import TableIndex, is_location
+from foreshock._estate.names import TableIndex, is_location, quoted_name
 from foreshock._readers.openlineage.telling import Edge
 from foreshock._sql import Scopes
-from foreshock._sql.dialects import rules_for
+from foreshock._sql.dialects import quote_of
 
 _STAR = re.compile(r"(?:\bselect\s+(?:distinct\s+)?|[,.]\s*)\*", re.IGNORECASE)
-_BACKTICKED = ("spark", "databricks", "hive", "bigquery", "mysql")
 
 
 class OwnSql:
@@ -70,5 +69,4 @@ class OwnSql:
         return (*self.search_path[:missing], *name)
 
     def _spelled(self, table: TableName) -> str:
-        quote = "`" if rules_for(self._dialect).parser in _BACKTICKED else '"'
-        return ".".join(quote + part.replace(quote, quote * 2) + quote for part in table)
+        return quoted_name(table, quote_of(self._dialect))
