@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import re
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import accumulate
 from operator import attrgetter
@@ -51,14 +52,23 @@ def lower(sql: str, dialect: str) -> ir.Script:
         return ir.Script(error=f"could not be read ({type(error).__name__}: {str(error)[:120]})")
 
 
-def _parse(sql: str, rules: Rules) -> list[exp.Expr]:
+@contextmanager
+def unlogged() -> Iterator[None]:
+    """sqlglot logs a warning for each statement that it keeps as text. We report those ourselves."""
+
     def silence(record: logging.LogRecord) -> bool:
         return False
 
-    # sqlglot logs a warning for each statement that it keeps as text. We report those ourselves.
     logger = logging.getLogger("sqlglot")
     logger.addFilter(silence)
     try:
+        yield
+    finally:
+        logger.removeFilter(silence)
+
+
+def _parse(sql: str, rules: Rules) -> list[exp.Expr]:
+    with unlogged():
         tokenizer, parser = _reusable(rules.parser, get_ident())
         sql = sql.replace("\ufeff", " ")  # A byte-order mark becomes a space, so that offsets stay true.
         tokens = tokenizer.tokenize(sql)
@@ -74,8 +84,6 @@ def _parse(sql: str, rules: Rules) -> list[exp.Expr]:
                 raise
             sql = _without_comments(sql, tokens)
             return list(filter(None, parser.parse(tokenizer.tokenize(sql), sql)))
-    finally:
-        logger.removeFilter(silence)
 
 
 def _without_comments(sql: str, tokens: list[Token]) -> str:

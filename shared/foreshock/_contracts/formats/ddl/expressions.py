@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterator
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from foreshock._sql.lower import unlogged
+
 _DIALECTS = ("postgres", "mysql", "snowflake", "bigquery", "tsql", "databricks", "duckdb", "clickhouse", "oracle")
 
 
 def parse(sql: str, dialect: str) -> exp.Expr | None:
     """In this dialect, or else in the first that reads it."""
-
-    def silence(record: logging.LogRecord) -> bool:
-        return False
-
-    logger = logging.getLogger("sqlglot")
-    logger.addFilter(silence)
-    try:
+    with unlogged():
         for each in dict.fromkeys(filter(None, (dialect, *_DIALECTS))):
             try:
                 parsed = sqlglot.parse_one(sql, read=each)
@@ -28,9 +23,7 @@ def parse(sql: str, dialect: str) -> exp.Expr | None:
                 continue
             if not isinstance(parsed, exp.Command):
                 return parsed
-        return None
-    finally:
-        logger.removeFilter(silence)
+    return None
 
 
 def _bare(node: exp.Expr) -> exp.Expr:
