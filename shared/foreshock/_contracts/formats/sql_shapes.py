@@ -1,4 +1,4 @@
-"""The shape that a SQL type's name stands for. `sql/types.py` knows what fits in each plain one."""
+"""The shape that a SQL type's name stands for. `_sql/types.py` knows what fits in each plain one."""
 
 from __future__ import annotations
 

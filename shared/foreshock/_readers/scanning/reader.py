@@ -74,7 +74,7 @@ class Reader(ABC, Generic[Facts]):
 
     @abstractmethod
     def nodes(self, found: Sequence[Found[Facts]], context: Context) -> Iterable[Node]:
-        """Jobs with ids that start with their tool, and tables by warehouse name, as `estate.joining` takes them.
+        """Jobs with ids that start with their tool, and tables by warehouse name, as `_estate.joining` takes them.
 
         The scan then fills in what a node leaves empty from its entry, and adds the tables of its SQL.
         """

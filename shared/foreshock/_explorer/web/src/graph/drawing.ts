@@ -7,7 +7,7 @@ import { columnsSubject, impactSubject, lineageSubject, type Subject } from "./s
 import type { GraphProps } from "./types";
 import { gravity, VERDICTS } from "./verdicts";
 
-export interface Drawing extends Scene {
+interface Drawing extends Scene {
   subject: Subject;
   cards: (CardNode | FoldNode)[];
 }

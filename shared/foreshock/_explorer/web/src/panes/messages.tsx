@@ -15,7 +15,7 @@ export function Message({ title, role = "status", children }: { title: string; r
 
 const FAILURES = { login: "You are not logged in", refused: "That could not be answered", unreachable: "The server did not answer" };
 
-export function Failure({ error, retry }: { error: Error; retry(): void }) {
+function Failure({ error, retry }: { error: Error; retry(): void }) {
   return (
     <Message title={error instanceof SourceError ? FAILURES[error.kind] : "Something went wrong"} role="alert">
       <p><Prose text={error.message} /></p>

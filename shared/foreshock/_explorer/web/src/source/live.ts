@@ -3,7 +3,7 @@
 import { SourceError } from "./types";
 import type { ColumnRef, Source } from "./types";
 
-export interface LiveBoot {
+interface LiveBoot {
   api: string;
   airflow?: string | null;
 }

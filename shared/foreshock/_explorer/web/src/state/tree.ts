@@ -9,7 +9,7 @@ export type Row = { key: string; level: number; label: string; note: string } & 
   | { kind: "more"; of: string }
 );
 
-export interface Branch {
+interface Branch {
   key: string;
   label: string;
   size: number;

@@ -1,4 +1,4 @@
-// The snapshot, as explorer/snapshot.py writes it. A node is given by its number; a column's name is in lower case
+// The snapshot, as _explorer/snapshot.py writes it. A node is given by its number; a column's name is in lower case
 // wherever it is a key.
 
 import type { Detail, OpenBreak, Role, Verdict } from "../types";
@@ -59,7 +59,7 @@ export interface Edges {
 /** Texts are numbers in the chunk's `texts`. */
 export type Cited = [line: number, message: number, help: number, file: number];
 
-export type Effect = [
+type Effect = [
   reasons: [verdict: Verdict, inputs: number[], why: Cited[]][],
   drifted: string[],
   shape: string,
@@ -94,7 +94,7 @@ export interface LabelChunk {
   feeds: Record<string, [input: number, column: string][]>[];
 }
 
-/** What a refresh plan can say of one node. refresh/steps.py and words.py explain the roles and the texts. */
+/** What a refresh plan can say of one node. _refresh/steps.py and words.py explain the roles and the texts. */
 export interface Step {
   role: string;
   name: string;
@@ -133,4 +133,4 @@ export type DetailChunk = [
 ][];
 
 /** In pairs: a line, and its role's place among `ROLES`. */
-export type PackedMarks = number[];
+type PackedMarks = number[];

@@ -34,7 +34,7 @@ export async function impact(snapshot: Snapshot, question: Question): Promise<Im
   return { affected_nodes, notes, refresh };
 }
 
-/** As in impact/what_if.py, the change starts at the source. */
+/** As in _impact/what_if.py, the change starts at the source. */
 async function ofContract(snapshot: Snapshot, estate: Estate, contract: number, question: Question): Promise<Impact> {
   const { column: field } = question;
   const fields = Object.entries(estate.landings[contract]!);

@@ -1,4 +1,4 @@
-// The walks of walk/paths.py and explorer/highlights.py, over the edges and lines that those have found.
+// The walks of _walk/paths.py and _explorer/highlights.py, over the edges and lines that those have found.
 
 import type { ColumnEdge, ColumnRef, Detail, Direction } from "../types";
 import { type DetailChunk, type Edges, ROLES } from "./format";

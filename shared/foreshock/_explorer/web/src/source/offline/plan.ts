@@ -1,4 +1,4 @@
-// Picks, orders and joins the engine's pieces of a refresh plan, as refresh/planning.py does.
+// Picks, orders and joins the engine's pieces of a refresh plan, as _refresh/planning.py does.
 
 import type { Drop, Position, RefreshPlan, Verdict } from "../types";
 import { depthFirst } from "./depthFirst";

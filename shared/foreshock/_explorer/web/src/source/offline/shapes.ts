@@ -1,8 +1,8 @@
-// Looks up what the engine said of a reader whose inputs have other columns. See explorer/snapshot_shapes.py.
+// Looks up what the engine said of a reader whose inputs have other columns. See _explorer/snapshot_shapes.py.
 
 import type { Reader, Reason } from "./reader";
 
-export interface Reaction {
+interface Reaction {
   reasons: Reason[];
   drifted: string[];
   shape: string;

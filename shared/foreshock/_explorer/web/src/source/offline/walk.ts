@@ -1,4 +1,4 @@
-// Carries a change down the labelled edges, in the order and with the precedence of impact/propagation.py.
+// Carries a change down the labelled edges, in the order and with the precedence of _impact/propagation.py.
 
 import type { AffectedNode, Evidence, Verdict } from "../types";
 import { depthFirst } from "./depthFirst";
