@@ -22,7 +22,7 @@ from foreshock._readers.dbt.deprecations import marks_of
 from foreshock._readers.dbt.undeclared import undeclared_parents
 from foreshock._readers.dbt.unrun import UnrunBranches
 
-_GROUPS = ("nodes", "sources", "unit_tests", "exposures", "metrics", "semantic_models", "saved_queries")
+_GROUPS = ("nodes", "sources", "functions", "unit_tests", "exposures", "metrics", "semantic_models", "saved_queries")
 
 
 class Project:
@@ -30,7 +30,7 @@ class Project:
         self._dbt = dbt
         self.root = Path(dbt.config.project_root)
         self._resources: dict[str, Any] = {
-            key: resource for group in _GROUPS for key, resource in getattr(dbt.manifest, group).items()
+            key: resource for group in _GROUPS for key, resource in getattr(dbt.manifest, group, {}).items()
         }
         empty = self._manifest(())
         self.mask = RunMask(empty.metadata)
@@ -101,7 +101,7 @@ class Project:
     def _manifest(self, node_ids: Collection[str]) -> Manifest:
         whole = self._dbt.manifest
         groups = {
-            name: {key: each for key, each in getattr(whole, name).items() if key in node_ids} for name in _GROUPS
+            name: {key: each for key, each in getattr(whole, name, {}).items() if key in node_ids} for name in _GROUPS
         }
         shared = {"macros": whole.macros, "groups": whole.groups} if node_ids else {}
         manifest = Manifest.from_dbt(SimpleNamespace(metadata=whole.metadata, **groups, **shared))

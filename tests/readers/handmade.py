@@ -7,6 +7,7 @@ from pathlib import Path
 
 from foreshock._readers.dbt import dbt_nodes, load_catalog, load_manifest
 
+_GROUPS = {"macro": "macros", "source": "sources", "function": "functions"}
 _REF = re.compile(r"\{\{ ref\('(\w+)'\) \}\}")
 
 
@@ -59,8 +60,8 @@ def write(root, *entries, target="target", files=True, **meta):
     root = Path(root)
     manifest = {"metadata": metadata(**meta), "nodes": {}, "macros": {}, "sources": {}}
     for entry in entries:
-        group = {"macro": "macros", "source": "sources"}.get(entry["unique_id"].split(".")[0], "nodes")
-        manifest[group][entry["unique_id"]] = entry
+        group = _GROUPS.get(entry["unique_id"].split(".")[0], "nodes")
+        manifest.setdefault(group, {})[entry["unique_id"]] = entry
         if files and (text := entry.get("raw_code") or entry.get("macro_sql")):
             put(root / entry["original_file_path"], text)
     if files and not (root / "dbt_project.yml").exists():

@@ -175,6 +175,7 @@ class Manifest(_Part):
     sources: dict[str, Resource] | None = None
     exposures: dict[str, Resource] | None = None
     unit_tests: dict[str, Resource] | None = None
+    functions: dict[str, Resource] | None = None
     groups: dict[str, Resource] | None = None
     metrics: dict[str, Semantic] | None = None
     semantic_models: dict[str, Semantic] | None = None

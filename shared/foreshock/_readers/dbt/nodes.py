@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 from msgspec.structs import replace
 
 from foreshock._cache import digest
-from foreshock._estate import Column, Node, Query, split_name, table_name
+from foreshock._estate import Column, Doubt, Node, Query, split_name, table_name
 from foreshock._estate.facts import SchemaChangeRule
 from foreshock._estate.templates import Templates
 from foreshock._readers.dbt import columns, jinja
@@ -36,6 +36,7 @@ from foreshock._readers.dbt.unrun import read_unrun
 if TYPE_CHECKING:
     from foreshock._readers.dbt.semantic import SemanticLayer
 
+_FUNCTION = Doubt("it is a function, whose body Foreshock does not bind", "check that body")
 _TABLE_TYPES = ("model", "seed", "snapshot", "source")
 _SEED_BYTES = 1 << 20  # dbt takes no checksum of a larger seed
 
@@ -83,7 +84,14 @@ class _Reader:
         self._owners = Owners(manifest, files.root)
         self._mask = RunMask(manifest.metadata)
         semantic = (manifest.semantic_models, manifest.metrics, manifest.saved_queries)
-        groups = (manifest.sources, manifest.nodes, manifest.unit_tests, manifest.exposures, *semantic)
+        groups = (
+            manifest.sources,
+            manifest.nodes,
+            manifest.functions,
+            manifest.unit_tests,
+            manifest.exposures,
+            *semantic,
+        )
         self._resources: dict[str, Resource] = {
             key: resource
             for group in groups
@@ -95,7 +103,12 @@ class _Reader:
         self._undeclared = undeclared_parents(self._resources)
 
     def __iter__(self) -> Iterator[Node]:
-        readers = {"test": self._test, "unit_test": self._unit_test, "exposure": self._exposure}
+        readers = {
+            "test": self._test,
+            "unit_test": self._unit_test,
+            "exposure": self._exposure,
+            "function": self._function,
+        }
         readers |= dict.fromkeys(("semantic_model", "metric", "saved_query"), self._semantic)
         for key, resource in self._resources.items():
             read = self._table if key in self._tables else readers.get(_type(key))
@@ -267,6 +280,12 @@ class _Reader:
             # dbt makes a test's id from its arguments.
             logic=logic_digest(scope, "", reach),
         )
+
+    def _function(self, scope: Scope) -> Node:
+        """Its body is an expression or a program in which arguments stand beside columns, so we do not bind it."""
+        code, reads = with_lf(scope.resource.raw_code or ""), Reads()
+        reads.mentions.append(scope.mention(jinja.pieces(code), _FUNCTION))
+        return self._node(scope, reads, source_code=code)
 
     def _unit_test(self, scope: Scope) -> Node:
         resource, reads = scope.resource, Reads()
