@@ -16,6 +16,7 @@ from sqlalchemy import event
 from foreshock._store import StoreError, open_store, schema
 from foreshock._store.rows import encode
 from foreshock._store.sql_store import SqlStore
+from support.faults import cases
 from support.stores import AIRFLOW, DAG, DEV, TASK, model, task
 
 
@@ -39,7 +40,7 @@ def test_twenty_publishers_some_killed_in_mid_write_lose_no_acknowledged_fact(em
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("revision", [None, "0001"])
+@pytest.mark.parametrize("revision", cases("0001", long=[None]))
 def test_a_migration_that_is_killed_after_any_statement_leaves_no_trace(empty_url, revision):
     store = SqlStore(empty_url)
     if revision:

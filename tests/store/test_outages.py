@@ -15,7 +15,7 @@ import pytest
 from foreshock._store import StoreError, open_store
 from foreshock._store.sql_store import SqlStore
 from support import Postgres
-from support.faults import ROUNDS, Cluster, Load, Server, wait_until
+from support.faults import ROUNDS, Cluster, Load, Server, cases, wait_until
 from support.stores import AIRFLOW, DAG, DEV, task
 
 pytestmark = pytest.mark.slow
@@ -44,12 +44,12 @@ def own_postgres():
         yield server
 
 
-@pytest.mark.parametrize("is_served", [False, True], ids=["direct", "served"])
-def test_postgresql_restarts_crashes_and_freezes(own_postgres, serve, is_served):
+@pytest.mark.parametrize("way", cases("served", long=["direct"]))
+def test_postgresql_restarts_crashes_and_freezes(own_postgres, serve, way):
     database = own_postgres.database()
     cluster, direct = Cluster(database), SqlStore(database.url, wait_seconds=1)
     direct.database.upgrade()
-    with Load(through(serve(database.url), 1) if is_served else direct) as load:
+    with Load(through(serve(database.url), 1) if way == "served" else direct) as load:
         for _ in range(ROUNDS):
             for mode in ("fast", "immediate"):
                 load.until_all_work()
@@ -59,9 +59,10 @@ def test_postgresql_restarts_crashes_and_freezes(own_postgres, serve, is_served)
                 load.until_all_fail()
         load.until_all_work()
     load.verify(direct)
-    print(load.tallies, set(load.faults))
+    print("worked and failed:", load.tallies)
 
 
+@pytest.mark.parametrize("empty_url", cases("sqlite", long=["postgresql"]), indirect=True)
 def test_the_server_is_killed_in_mid_write(url, serve):
     server = serve(url)
     with Load(through(server)) as load:
@@ -74,7 +75,7 @@ def test_the_server_is_killed_in_mid_write(url, serve):
             server.start()
         load.until_all_work()
     load.verify(SqlStore(url))
-    print(load.tallies, set(load.faults))
+    print("worked and failed:", load.tallies)
 
 
 def test_writes_that_were_given_up_on_never_undo_a_later_one(tmp_path, serve):

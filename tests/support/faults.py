@@ -23,6 +23,11 @@ ROUNDS = int(os.environ.get("FORESHOCK_TEST_ROUNDS", "1"))
 FORESHOCK = [sys.executable, "-m", "foreshock"]
 
 
+def cases(*always, long):
+    """Those under `long` run only when more rounds are asked for."""
+    return [*always, *long] if ROUNDS > 1 else list(always)
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
@@ -120,7 +125,7 @@ class Load:
     SIZE = 20
 
     def __init__(self, store, publishers=4, readers=2):
-        self.acknowledged, self.faults, self.crashes = {}, [], []
+        self.acknowledged, self.crashes = {}, []
         self.tallies = {f"dag{n}": [0, 0] for n in range(publishers)} | {f"reader{n}": [0, 0] for n in range(readers)}
         """For each thread, how many calls worked and how many failed."""
         self._store, self._stop = store, threading.Event()
@@ -153,9 +158,8 @@ class Load:
             try:
                 self.verify(self._store) if name.startswith("reader") else self._publish(name, version)
                 self.tallies[name][0] += 1
-            except StoreError as error:
+            except StoreError:
                 self.tallies[name][1] += 1
-                self.faults.append(str(error))
                 time.sleep(0.05)
             except Exception as error:
                 self.crashes.append(error)
