@@ -9,8 +9,8 @@
       {%- endif -%}
     {%- elif (env_var("FORESHOCK_ON_BREAK", "") or var("foreshock_on_break", "")) | string | trim | lower not in ("off", "false") -%}
       {%- do log(
-        "Foreshock: nothing was checked, because its Python package is not installed beside this dbt."
-        ~ " Install it there, or run `foreshock check --state PRODUCTION_ARTIFACTS` in CI.",
+        "Foreshock: nothing was checked, because its Python package is not loaded. Install it beside this dbt."
+        ~ " dbt Cloud, Fusion and dbt 2 cannot load it: there, run `foreshock check --state PRODUCTION_ARTIFACTS` in CI.",
         info=true
       ) -%}
     {%- endif -%}
