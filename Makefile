@@ -16,7 +16,7 @@ PYTHON_newest ?= >=3.13,<3.15
 PYTHON_airflow2 ?= 3.12
 # Early releases of Airflow 3.1 run only under their constraints, and dbt 1.9.0 understates the protobuf that it needs.
 NEEDS_oldest := 'dbt-core==1.9.0' 'apache-airflow~=3.1.8' 'protobuf>=5.29'
-NEEDS_newest := --editable '.[fast]'
+NEEDS_newest := --editable '.[fast]' 'apache-airflow>=$(AIRFLOW)'
 NEEDS_airflow2 := 'apache-airflow==2.11.*'
 SET = --python $(@D) --editable '.[airflow,dbt,lookml,protobuf,server,spark]' --excludes .ci/dbt-excludes.txt $(NEEDS_$*)
 

@@ -13,6 +13,7 @@ from stack.processes import HOST, Processes, free_port
 from support import REPO, require_program
 from support.browser import READY, chromium, watched_page
 from support.demo import browser_environment, built_demo
+from support.installs import Virtualenv, release
 
 DAG, TASK = "loyalty_points", "award_points"
 TASK_NODE, ITS_INPUT = f"airflow.{DAG}.{TASK}", "model.outfitter.fct_orders"
@@ -24,10 +25,19 @@ def browser():
         yield started
 
 
-@pytest.fixture(scope="module", params=["airflow-3.3", pytest.param("oldest", marks=pytest.mark.slow)])
-def airflow(request, browser, tmp_path_factory):
+_SLOW = [pytest.param(name, marks=pytest.mark.slow) for name in ("oldest", "installed")]
+
+
+@pytest.fixture(scope="module", params=["airflow-3.3", *_SLOW])
+def venv(request, tmp_path_factory):
+    if request.param == "installed":
+        return Virtualenv(tmp_path_factory.mktemp("venv"), "apache-airflow").add(release(tmp_path_factory).wheel).root
+    return require_program(REPO / ".venvs" / request.param / "bin" / "airflow").parent.parent
+
+
+@pytest.fixture(scope="module")
+def airflow(venv, browser, tmp_path_factory):
     """With the example DAGs, which discovery joins to what dbt's hook recorded of the demo."""
-    venv = require_program(REPO / ".venvs" / request.param / "bin" / "airflow").parent.parent
     home = tmp_path_factory.mktemp("airflow")
     shutil.copytree(built_demo(tmp_path_factory).root / ".foreshock", home / "state")
     shutil.copytree(REPO / "examples" / "dags", home / "dags")
