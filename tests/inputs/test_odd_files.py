@@ -8,7 +8,7 @@ from foreshock._readers.codeowners import CodeOwners
 from foreshock._readers.marked_yaml import YamlError, load_marked
 from foreshock._sql.lower import lower
 from support.estates import ask, verdicts
-from support.fuzzing import SAMPLES, TABLES, copied, read, scan_of, within
+from support.fuzzing import SAMPLES, TABLES, copied, read, sample_names, scan_of, swallowed, within
 from support.scanning import beside
 
 QUERY = "select amount from analytics.orders"
@@ -79,6 +79,11 @@ def test_a_change_reaches_the_end_of_a_long_chain_of_two_way_jobs(tmp_path, ques
     assert {f"sql.on{n}.sql" for n in range(9)} <= set(answer(tmp_path, files, question)[0])
 
 
+def test_a_long_word_in_sql_that_does_not_parse(tmp_path):
+    with within(seconds=10):
+        assert answer(tmp_path, {"a.sql": f"{QUERY} where = x{'ab' * 50_000}"})[0] == {"sql.a.sql": "unproven"}
+
+
 def test_a_derived_table_with_a_stray_name_is_read(tmp_path):
     view = copied("lookml/orders.view.lkml", tmp_path)
     before = read(view)
@@ -86,8 +91,28 @@ def test_a_derived_table_with_a_stray_name_is_read(tmp_path):
     assert read(view) == before
 
 
-def test_a_target_that_is_no_table_is_told_in_words():
-    assert "a table's name" in lower("insert into t {} select 1", "postgres").error
+@pytest.mark.parametrize(
+    ("sql", "words"),
+    [("insert into t {} select 1", "a table's name"), ("select * replace (a) from t", "REPLACE or RENAME without AS")],
+)
+def test_sql_that_only_the_parser_takes_is_refused_in_words(sql, words):
+    assert words in lower(sql, "duckdb").error
+
+
+def test_an_empty_list_where_a_name_belongs_leaves_the_rest_of_the_code_followed(tmp_path):
+    code = "kept = spark.table('orders').drop('note').alias([])\nspark.table('customers').select('name').show()"
+    with swallowed() as faults:
+        assert answer(tmp_path, {"a.py": code}, "drop customers.name")[0] == {"python.a.py": "breaks"}
+    assert faults == []
+
+
+@pytest.mark.parametrize("name", [name for name in sample_names() if name != "project/model.sql"])  # dbt reads that.
+def test_files_as_windows_saves_them(name, tmp_path):
+    path = copied(name, tmp_path)
+    text, plain = path.read_text("utf-8"), read(path)
+    for encoding in ("utf-8-sig", "utf-16"):
+        path.write_text(text, encoding, newline="\r\n")
+        assert read(path) == plain, encoding
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,29 @@ def unions(count):
     return json.dumps(SCHEMA | {"allOf": choices})
 
 
+def liquid(forms):
+    branches = "".join(f"{{% elsif b == {n} %}} id + {n}" for n in range(forms - 1))
+    field = f"dimension: a {{ sql: {{% if b %}} id {branches} {{% endif %}} ;; }}"
+    return f"view: orders {{ sql_table_name: analytics.orders ;; {field} }}"
+
+
+def cards(depth):
+    queries = [{"type": "native", "native": {"query": QUERY}}]
+    queries += [{"type": "query", "query": {"source-table": f"card__{n + 1}"}} for n in range(depth)]
+    return json.dumps([{"id": n, "name": f"q{n}", "dataset_query": each} for n, each in enumerate(queries, 1)])
+
+
+def calls(depth):
+    functions = "".join(f"def f{n}(frame): return f{n + 1}(frame)\n" for n in range(depth))
+    table = "pd.read_sql_table('orders', c)"
+    return f"import pandas as pd\n{functions}def f{depth}(frame): return frame['id']\nf0({table}).to_csv('out')"
+
+
+def odcs(depth):
+    field = nested("{name: a, logicalType: array, items: ", "{logicalType: string}", "}", depth)
+    return f"apiVersion: v3.0.2\nkind: DataContract\nschema: [{{name: a, properties: [{field}]}}]"
+
+
 def python(code):
     return PANDAS + code + "\nf[['amount']].to_csv('out')"
 
@@ -72,6 +95,9 @@ QUICK = [
     ("large.lkml", lambda: " " * (8 * MB + 1), "more than 8 MB of LookML"),
     ("deep.lkml", lambda: nested("view: a { ", "", "}", 31), "nested more than 30 deep"),
     ("aliases.lookml", lambda: "- dashboard: a\n" + "".join(f"  {x}" for x in ALIASES.splitlines(True)), "1,000,000"),
+    ("forms.lkml", lambda: liquid(25), "orders.a': 'unproven"),
+    ("cards.json", lambda: cards(52), "more than 50 cards"),
+    ("calls.py", lambda: calls(13), "calls.py': 'unproven"),
     ("deep.twb", lambda: nested("<a>", "", "</a>", 201), "nested more than 200 deep"),
     ("entity.twb", lambda: '<!DOCTYPE a [<!ENTITY b "c">]><workbook>&b;</workbook>', "declares a DTD"),
     ("deep.yaml", lambda: f"{CHART}a: {nested('[', '', ']', 200)}", "more than 200 levels"),
@@ -88,6 +114,7 @@ QUICK = [
     ("contracts/deep.json", lambda: nested('{"items": ', "{}", "}", 200), "more than 200 levels"),
     ("contracts/aliases.yml", lambda: "openapi: 3.1.0\n" + ALIASES, "more than 1,000,000 values"),
     ("contracts/fields.json", lambda: doubling(19), "more than 500,000 fields"),
+    ("contracts/odcs.yml", lambda: odcs(64), "nested more than 64 deep"),
     ("contracts/unions.json", lambda: unions(13), "5,000 alternatives"),
 ]
 COSTLY = [

@@ -44,7 +44,7 @@ class OutOfTime(BaseException):
 
 
 def sample_names():
-    return sorted(path.relative_to(SAMPLES).as_posix() for path in SAMPLES.glob("*/*") if path.is_file())
+    return sorted(path.relative_to(SAMPLES).as_posix() for path in SAMPLES.glob("[!.]*/*") if path.is_file())
 
 
 def copied(name, root):

@@ -11,7 +11,7 @@ _QUOTED = re.compile(
 _LITERAL = re.compile(r"'(?:[^']|'')*'")
 _IN_PYTHON = re.compile(rf"""({SECRET_WORD}["']?\s*[=:]\s*)"[^"\n]+\"""", re.IGNORECASE)
 IN_CONNECTION_STRING = re.compile(rf"({SECRET_WORD}=)[^\s;&']+", re.IGNORECASE)
-_IN_URL = re.compile(r"(://[^\s/:@']*:)[^\s']+(?=@)")
+_IN_URL = re.compile(r"(://[^\s/:@']*:)[^\s']{1,4096}(?=@)")
 
 
 def without_credentials(sql: str) -> str:

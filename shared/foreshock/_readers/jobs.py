@@ -10,7 +10,7 @@ from foreshock._estate import Node, TableName, split_name, table_name
 from foreshock._estate.names import spelled
 from foreshock._sql import Scopes
 
-_PART = r"""(?:"[^"\n]+"|`[^`\n]+`|[^\W\d][\w$]*)"""
+_PART = r"""(?:"[^"\n]+"|`[^`\n]+`|(?<![\w$])[^\W\d][\w$]*)"""
 _NAME = rf"{_PART}(?:\.{_PART})*"
 _NAMED = re.compile(rf"\b(from|join|using|into|update|table)\s+(?:if\s+(?:not\s+)?exists\s+)?({_NAME})", re.IGNORECASE)
 _DOTTED = re.compile(rf"{_PART}(?:\.{_PART})+")

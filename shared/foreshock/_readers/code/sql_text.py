@@ -45,7 +45,7 @@ _BEFORE_TABLE = re.compile(r"\b(?:from|join|into|update|table|view|exists)\s+[\w
 _WANTS_MORE = re.compile(
     r"(?:[,(*.]|\b(?:select|distinct|where|and|or|not|on|by|having|when|then|else|as|set))\s*\Z", re.I
 )
-_FILLED = re.compile(r"\w*_\w*")
+_FILLED = re.compile(r"\b\w*_\w*")
 _LOOK_BACK = 120
 
 

@@ -15,7 +15,7 @@ from foreshock._readers.frames.values import (
     Table,
     Unclear,
     Value,
-    texts,
+    first_text,
 )
 
 _QUOTED_OR_LOCAL = re.compile(r"""('[^']*'|"[^"]*")|`([^`]*)`|@(\w+)""")
@@ -55,11 +55,11 @@ def _formula(state: State, table: Table, text: Const) -> tuple[str | None, Expr]
 
 
 def query(state: State, table: Table, call: Call) -> Table:
-    return state.plan.where(table, _formula(state, table, texts(call.get(0, "expr") or Const(None))[0])[1])
+    return state.plan.where(table, _formula(state, table, first_text(call.get(0, "expr")))[1])
 
 
 def evaluate(state: State, table: Table, call: Call) -> Table | Expr:
-    text = texts(call.get(0, "expr") or Const(None))[0]
+    text = first_text(call.get(0, "expr"))
     for line in re.finditer(r"\S.*", text.value):
         target, value = _formula(state, table, Const(line[0], text.at + line.start()))
         if target is None:

@@ -24,6 +24,7 @@ from foreshock._readers.frames.values import (
     Value,
     combined,
     entries,
+    first_text,
     is_text,
     spread,
     texts,
@@ -126,7 +127,7 @@ def _rename(state: State, table: Table, call: Call) -> Table:
     pairs = entries(mapper)
     if call.constant(None, "errors") == "raise":
         state.columns(table, *(old for old, _ in pairs))
-    return _renamed(state, table, {old.value: texts(new)[0].value for old, new in pairs}, call.at)
+    return _renamed(state, table, {old.value: first_text(new).value for old, new in pairs}, call.at)
 
 
 def recase(state: State, table: Table, case: str, at: int) -> Table:

@@ -17,8 +17,8 @@ from foreshock._readers.frames.values import (
     Table,
     Unclear,
     Value,
+    first_text,
     is_text,
-    texts,
 )
 
 _IS_QUERY = re.compile(r"(?:\s|\(|--[^\n]*\n)*(?:select|with|from)\b", re.IGNORECASE)
@@ -59,7 +59,7 @@ def session(state: State, kind: Kind) -> Given:
         return state.frame(replace(state.without_index(data.held), kind=kind))
 
     def register(call: Call) -> Value:
-        name, data = texts(call.get(0, "view_name") or Const(None))[0].value, call.get(1, "python_object")
+        name, data = first_text(call.get(0, "view_name")).value, call.get(1, "python_object")
         if not (isinstance(data, Frame) and name.isidentifier()):
             raise Unclear
         state.views[name] = data.held

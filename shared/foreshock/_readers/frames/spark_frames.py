@@ -24,6 +24,7 @@ from foreshock._readers.frames.values import (
     Value,
     combined,
     entries,
+    first_text,
     is_text,
     spread,
     texts,
@@ -137,7 +138,7 @@ def _rename(state: State, table: Table, call: Call) -> Table:
 
 def _name_of(value: Value | None) -> Const:
     column = value.column if isinstance(value, Expr) else None
-    return Const(column.name, column.at) if column else texts(value or Const(None))[0]
+    return Const(column.name, column.at) if column else first_text(value)
 
 
 def _drop(state: State, table: Table, call: Call) -> Table:
@@ -156,7 +157,7 @@ def _drop(state: State, table: Table, call: Call) -> Table:
 def _sort(state: State, table: Table, call: Call) -> Table:
     if table.kind == "duckdb":
         keys = ", ".join(text.value for text in texts(*call.args))
-        text = Sql(keys, texts(*call.args)[0].at if call.args else call.at, state.unsure)
+        text = Sql(keys, first_text(*call.args).at if call.args else call.at, state.unsure)
         return state.plan.derive(table, [f"select * from {table.name} order by ", text, "\n"], True)
     read = spark_columns.columns(state, call.args, call.at)
     return _rows_by(state, table, combined("sort", [*read, state.options(call, len(call.args))]), call.at)
@@ -199,7 +200,7 @@ def _repartition(state: State, table: Table, call: Call) -> Table:
 
 def _alias(state: State, table: Table, call: Call) -> Table:
     named = state.plan.select(table, [table])
-    return replace(named, aliases={texts(call.get(0, "alias", "name") or Const(None))[0].value.lower(): named})
+    return replace(named, aliases={first_text(call.get(0, "alias", "name")).value.lower(): named})
 
 
 def _join(state: State, left: Table, call: Call) -> Table:
@@ -257,7 +258,7 @@ def group_method(state: State, groups: Grouped, call: Call) -> Table | Grouped:
         name = call.name.replace("mean", "avg")
         values = [spark_columns.function(state, library, Call(name, call.at, [each])) for each in spread(call.args)]
     elif call.name == "agg" and isinstance(call.get(0), Entries):
-        calls = (Call(texts(function)[0].value, call.at, [name]) for name, function in entries(call.get(0)))
+        calls = (Call(first_text(function).value, call.at, [name]) for name, function in entries(call.get(0)))
         values = [spark_columns.function(state, library, each) for each in calls]
     elif call.name == "agg" and not any(map(is_text, spread(call.args))):
         values = call.args
@@ -282,7 +283,7 @@ def _query(state: State, table: Table, call: Call) -> Table:
 
 
 def _view(state: State, table: Table, call: Call) -> Table:
-    name = texts(call.get(0, "name", "view_name") or Const(None))[0].value
+    name = first_text(call.get(0, "name", "view_name")).value
     if not name.isidentifier():
         raise Unclear
     state.views[name] = table
@@ -310,7 +311,7 @@ METHODS: dict[str, Handler] = {
     **dict.fromkeys(("count", "isempty"), _count),
     "agg": lambda state, table, call: group_method(state, Grouped(table, ()), call),
     "aggregate": _aggregate,
-    "col": lambda state, table, call: subscript(state, table, texts(call.get(0) or Const(None))[0], call.at),
+    "col": lambda state, table, call: subscript(state, table, first_text(call.get(0)), call.at),
     "drop": _drop,
     "fillna": _fill,
     "query": _query,

@@ -245,6 +245,12 @@ def texts(*values: Value | None) -> list[Const]:
     return found
 
 
+def first_text(*values: Value | None) -> Const:
+    if not (found := texts(*values)):
+        raise Unclear(NOT_CONSTANT)
+    return found[0]
+
+
 def entries(value: Value | None) -> list[tuple[Const, Value]]:
     if not (isinstance(value, Entries) and isinstance(value.held, dict)):
         raise Unclear(NOT_CONSTANT)

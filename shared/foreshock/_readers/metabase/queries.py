@@ -78,7 +78,11 @@ class CardReader:
 
     def _other_card(self, key: str) -> Shape:
         card = self._known.cards.get(key)
-        if card is None or card.id in self._above or len(self._above) > _DEEPEST:
+        if len(self._above) > _DEEPEST:
+            too_deep = Doubt(f"it is built on more than {_DEEPEST} cards in a row", "build it on fewer")
+            self.reading.doubt = self.reading.doubt or too_deep
+            return Shape()
+        if card is None or card.id in self._above:
             self._lacks(f"it is built on card {key}", "export that card too")
             return Shape()
         reader = CardReader(self._known, card, self._dialect, self._above)

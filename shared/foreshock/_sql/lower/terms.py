@@ -184,7 +184,11 @@ class Terms:
             text = node.this if in_string else next(iter(node.expressions), node)
             if not text.is_string:
                 raise UnsupportedError("a column whose name is worked out as it runs", offset(node))
-            parts.append(self.term(exp.to_column(text.name, dialect=self._rules.parser)))
+            try:
+                column = exp.to_column(text.name, dialect=self._rules.parser)
+            except TypeError:  # From compiled sqlglot, for text that parses as something else.
+                raise UnsupportedError("IDENTIFIER of what is no column's name", offset(node)) from None
+            parts.append(self.term(column))
         elif type(node) is exp.Anonymous:
             if roles.SET_FUNCTIONS.match(name):
                 self._kind = "rows"
@@ -293,6 +297,8 @@ class Terms:
 
     def _star(self, node: exp.Expr, of: ir.Term | None) -> ir.Star:
         args = node.args
+        if not all("alias" in new.args for key in ("replace", "rename") for new in args.get(key) or ()):
+            raise UnsupportedError("REPLACE or RENAME without AS", offset(node))
         return ir.Star(
             node.meta.get("start", 0),
             of,
