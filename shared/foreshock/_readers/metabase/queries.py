@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from foreshock._estate import Doubt
+from foreshock._estate.names import spelled
 from foreshock._readers.dashboards import ColumnOf, Dataset, Field, Part, Place, Rows
 from foreshock._readers.dashboards.places import entries, mapping, naming, text_of
 from foreshock._readers.metabase.entities import Card, Export, stages_of
+from foreshock._sql.dialects import quote_of
 
 _TAG = re.compile(r"\{\{([^{}]+)\}\}")
 _OPTIONAL = re.compile(r"\[\[((?:(?!\]\]|\{\{).)*\{\{.*?)(#?)\]\]", re.DOTALL)
@@ -213,10 +215,7 @@ class CardReader:
         shape, card = self._other_card(key), self._known.cards.get(key)
         outputs = card.outputs if card else ()
         names = [*shape.computed, *(each for each in outputs if "__" in each)] if shape.base else outputs
-        mark = "`" if self._dialect in ("bigquery", "mysql", "spark", "databricks") else '"'
-        nulls = [
-            f"null as {each if each.isidentifier() else mark + each + mark}" for each in sorted(set(names)) if each
-        ]
+        nulls = [f"null as {spelled([each], quote_of(self._dialect))}" for each in sorted(set(names)) if each]
         if shape.base or not nulls:
             yield from (f"(select {', '.join(['*', *nulls])} from ", Rows(shape.base), ")")
         else:
