@@ -60,7 +60,8 @@ def test_case(name, tmp_path):
 
 
 def test_the_docs_give_every_kind_its_risk():
-    rows = re.findall(r"^\| (high|medium|low) \| `(\w+)` \|", (HERE / "../../docs/reference/contract-formats.md").read_text(), re.M)
+    page = (HERE / "../../docs/reference/contract-formats.md").read_text()
+    rows = re.findall(r"^\| (high|medium|low) \| `(\w+)` \|", page, re.M)
     assert {kind: risk for risk, kind in rows} == {kind: risk.value for kind, risk in RISKS.items()}
     assert set(RISKS) == set(get_args(FieldChangeKind))
 

@@ -131,7 +131,7 @@ def _template(path):
 
 
 def _owners(path):
-    files = ("models/a/b/c/d/e/f/g/fct_orders.sql", "docs/a.md", "models/old one/a.md", "a" * 60)
+    files = ("models/a/b/c/d/e/f/g/fct_orders.sql", "docs/Guide.md", "models/old one/a.md", "a" * 60)
     return list(map(CodeOwners(path.parent).of, files))
 
 
