@@ -99,6 +99,12 @@ def test_seed_headers(tmp_path, adapter, config, content, expected):
     assert (columns and [column.name for column in columns]) == expected
 
 
+def test_a_seed_is_the_same_when_fusion_leaves_its_materialization_out(tmp_path):
+    write(tmp_path / "core", seed("people") | {"unrendered_config": {}})
+    write(tmp_path / "fusion", seed("people") | {"unrendered_config": {}, "config": {}})
+    assert read(tmp_path / "fusion")["people"] == read(tmp_path / "core")["people"]
+
+
 def test_todays_seed_file_does_not_describe_an_earlier_manifest(tmp_path):
     write(tmp_path, seed("people"))
     put(tmp_path / "seeds/people.csv", "id\n")

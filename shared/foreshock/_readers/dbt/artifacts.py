@@ -146,6 +146,8 @@ class Resource(_Part):
         if not isinstance(self.config, dict):
             self.config = {**getattr(self.config, "__dict__", {}), **getattr(self.config, "_extra", {})}
         settings: dict[str, Any] = self.config
+        if self.resource_type == "seed":  # Fusion leaves it out.
+            settings.setdefault("materialized", "seed")
         return settings
 
 
