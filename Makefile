@@ -49,7 +49,7 @@ test: .venv/.dev $(OTHER_DBTS:%=.venvs/dbt-%/.ready) .venvs/airflow-$(AIRFLOW)/.
 	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-airflow-$(AIRFLOW) $(OTHER_DBTS:%=test-dbt-%)
 
 test-all: test
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-slow $(SETS:%=test-%) test-spark
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-slow $(SETS:%=test-%) test-spark
 
 $(SETS:%=test-%): test-%: .venvs/%/.ready
 	.venvs/$*/bin/pytest --quiet $(SET_TESTS:%=tests/%) -m 'not slow'
