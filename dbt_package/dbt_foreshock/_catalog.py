@@ -14,6 +14,8 @@ _LONGEST_PATTERN = 2048  # That AWS Glue takes.
 _TREE_LINE = re.compile(r"^ \|-- (.*): (.*) \(nullable = ", re.MULTILINE)
 _CUT_SHORT = ("array", "map", "struct")
 """The tree names these without what they hold, which would look like another type."""
+_MAY_LEAVE_OUT = ("redshift", "databricks", "trino", "spark")
+"""Their lists can lack a table that is there, such as a view across databases, or one of a foreign catalog."""
 
 
 class Table(NamedTuple):
@@ -77,7 +79,7 @@ class Catalog:
         for table in tables:
             twins = found.get((table.schema.lower(), table.name.lower()), {})
             columns = twins.get(table[1:]) or next(iter(twins.values()), [])
-            if columns or not self._is_in_metastore(table):
+            if columns or self._dialect not in _MAY_LEAVE_OUT:
                 self.answers[table] = tuple(columns)
 
     def _listed(self, tables: Collection[Table]) -> Iterator[tuple[str, str, Column]]:

@@ -57,6 +57,7 @@ class Hook:
         everything = self._project.everything()
         run = self._project.run(everything if memory.has_consumers else reach)
         decision = self._dbt.on_own_connection(lambda: decide(run, memory, cache, self._accepted))
+        decision.notes += self._project.notes()
         cache.save()
         return memory, run, decision
 

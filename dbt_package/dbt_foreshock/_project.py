@@ -43,6 +43,9 @@ class Project:
         circles = (self._selected_and_inputs, self.within_reach, self.everything)
         return Warehouse(self._dbt, (circle() for circle in circles))
 
+    def notes(self) -> list[str]:
+        return self._warehouse.notes()
+
     def stored(self, node_ids: Collection[str]) -> Mapping[str, Stored]:
         return self._warehouse.stored(node_ids)
 

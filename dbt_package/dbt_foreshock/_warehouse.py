@@ -27,6 +27,12 @@ class Warehouse:
         self._catalog = Catalog(dbt)
         self._rules = rules_for(dbt.adapter.type())
         self._known: dict[str, Stored | None] = {}
+        self._unread: set[str] = set()
+
+    def notes(self) -> list[str]:
+        """A model that could not be looked for in production must not pass for a new one in silence."""
+        advice = "so changes to its tables may go unseen. Check that this role can list it."
+        return [f"The deferred schema {schema} could not be read, {advice}" for schema in sorted(self._unread)]
 
     def stored(self, node_ids: Collection[str]) -> dict[str, Stored]:
         wanted = [node_id for node_id in node_ids if node_id not in self._known]
@@ -70,7 +76,7 @@ class Warehouse:
             is_own = not deferred and resource.resource_type != "source"
             # Only of the run's own relations does it matter whether they are views, which takes a listing.
             if is_own or columns is None:
-                relation = self._existing(relation, is_own)
+                relation = self._existing(relation, is_own, deferred)
             elif not columns:
                 continue
             if relation:
@@ -86,13 +92,15 @@ class Warehouse:
         parts = (relation.database, relation.schema, relation.identifier)
         return Table(*map(stored, parts, (policy.database, policy.schema, policy.identifier)))
 
-    def _existing(self, relation: Any, is_own: bool) -> Any:
+    def _existing(self, relation: Any, is_own: bool, deferred: bool) -> Any:
         try:
             return self._dbt.existing(relation.database, relation.schema, relation.identifier, relation.quote_policy)
         except Exception:
             # A source or production may lie where this role cannot look. A model's own schema must be readable.
             if is_own:
                 raise
+            if deferred:
+                self._unread.add(".".join(filter(None, (relation.database, relation.schema))))
             self._dbt.recover()
             return None
 

@@ -53,13 +53,19 @@ def test_tables_that_differ_only_in_case_are_kept_apart(quoted, expected):
     assert [column.name for column in found["t0"].columns] == expected
 
 
-def test_a_model_that_the_target_lacks_is_read_from_the_deferred_schema_with_no_listing():
+def deferring():
+    """The model t0 is in production only."""
     dbt = Dbt(1, rows=[("PROD", "T0", "ID", "DATE", 0, 1)])
     own = dbt.manifest.nodes["t0"] = dbt.manifest.sources.pop("t0")
     vars(own).update(resource_type="model", is_refable=True, is_ephemeral_model=False)
     own.defer_relation = SimpleNamespace(**{**vars(own), "schema": "prod"})
     dbt.flag = lambda name: name == "defer"
     dbt.is_cached = lambda _database, schema, _name: False if schema == "raw" else None
+    return dbt
+
+
+def test_a_model_that_the_target_lacks_is_read_from_the_deferred_schema_with_no_listing():
+    dbt = deferring()
     dbt.existing = lambda _database, schema, *_: None if schema == "raw" else pytest.fail("it listed production")
     found = Warehouse(dbt, iter(())).stored(["t0"])["t0"]
     assert (found.deferred, found.columns[0].name, len(dbt.sent)) == (True, "ID", 1)
@@ -74,3 +80,26 @@ def test_sparks_tree_gives_top_level_columns_but_not_those_of_delta():
     catalog.read([Table("", "raw", "plain"), Table("", "raw", "delta")])
     [columns] = catalog.answers.values()
     assert [(each.name, each.type) for each in columns] == [("x y", "long"), ("s", "")]
+
+
+@pytest.mark.parametrize("dialect", ["redshift", "databricks", "trino"])
+def test_a_table_that_the_information_schema_leaves_out_is_asked_for_by_itself(dialect):
+    dbt = Dbt(2, rows=[("raw", "t0", "id", "date", 0, 1)])
+    dbt.config = SimpleNamespace(credentials=SimpleNamespace(database="lake"))
+    dbt.adapter.type, dbt.catalog = lambda: dialect, lambda _relations: None
+    dbt.existing = lambda _database, _schema, name, _quoting: dbt.manifest.sources[name]
+    dbt.adapter.get_columns_in_relation = lambda _relation: [SimpleNamespace(name="late", data_type="date")]
+    found = Warehouse(dbt, iter(())).stored(["t0", "t1"])
+    assert {key: stored.columns[0].name for key, stored in found.items()} == {"t0": "id", "t1": "late"}
+
+
+def test_a_deferred_schema_that_cannot_be_read_is_told_of():
+    def refuse(*_):
+        raise RuntimeError("permission denied")
+
+    dbt = deferring()
+    dbt.query, dbt.recover = refuse, lambda: None
+    dbt.existing = lambda _database, schema, *_: None if schema == "raw" else refuse()
+    warehouse = Warehouse(dbt, iter(()))
+    assert (warehouse.stored(["t0"]), len(warehouse.notes())) == ({}, 1)
+    assert "lake.prod could not be read" in warehouse.notes()[0]
