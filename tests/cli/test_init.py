@@ -241,3 +241,20 @@ def test_a_manifest_adds_the_names_that_files_do_not_show(root):
     put(root / "reports/weekly.sql", "select id from mart.sales")
     done(root)
     assert [entry.path for entry in read_config(root).scan] == ["reports"]
+
+
+def test_another_package_in_a_folder_called_dbt_package_is_not_taken_for_ours(root):
+    put(root / "packages.yml", "packages:\n  - git: https://example.com/tools.git\n    subdirectory: dbt_package\n")
+    put(root / "dbt_packages/foreshock/dbt_project.yml", "name: foreshock\n")
+    assert not done(root)["edits"]  # It is ours under another name.
+    shutil.rmtree(root / "dbt_packages")
+    assert done(root)["written"] and listed(root)[1:] == [{"local": "vendor/foreshock"}]
+
+
+def test_a_token_on_the_edited_line_is_not_shown(root):
+    put(
+        root / "packages.yml", "packages: [{git: 'https://hunter2@example.com/a.git'}, {git: 'ssh://me:hunter2@b/c'}]\n"
+    )
+    output = init(root, "--yes").output
+    assert "example.com/a.git" in output and "hunter2" not in output
+    assert (root / "packages.yml").read_text().count("hunter2") == 2

@@ -12,6 +12,7 @@ from foreshock._files import save
 from foreshock.errors import ForeshockError
 
 _PLAIN = re.compile(r"(?:\.\.?/|/|[a-zA-Z_])[\w./@+-]*(?::[\w./@+-]+)*")
+_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,11 @@ class Edit:
 
     @property
     def diff(self) -> str:
-        """With no lines of context: packages.yml may hold tokens, and this may go to a log."""
+        """With no lines of context, and no logins: packages.yml may hold tokens, and this may go to a log."""
         old, new = ((content or b"").decode("utf-8-sig").splitlines() for content in (self.before, self.after))
         origin = "/dev/null" if self.before is None else self.file
-        return "\n".join(difflib.unified_diff(old, new, origin, self.file, n=0, lineterm=""))
+        lines = difflib.unified_diff(old, new, origin, self.file, n=0, lineterm="")
+        return _LOGIN.sub("***@", "\n".join(lines))
 
 
 def content_of(path: Path) -> bytes | None:

@@ -30,15 +30,18 @@ class PackageList:
         if not isinstance(self._entries, list):
             raise ForeshockError(f"In {self.file}, `packages` must be a list. Start each package with `- `.")
 
-    def ours(self) -> dict[str, Any] | None:
-        return next((each for each in self._entries if isinstance(each, dict) and self._is_ours(each)), None)
+    def ours(self, git: str | None, is_installed: bool) -> dict[str, Any] | None:
+        """Other packages have a folder called dbt_package too, so that alone does not tell."""
+        entries = [each for each in self._entries if isinstance(each, dict)]
+        alike = [each for each in entries if _last_part(each.get("subdirectory")) == PACKAGE_FOLDER]
+        vouched = [each for each in alike if is_installed or (git and _last_part(each.get("git")) == _last_part(git))]
+        return next(iter([*filter(self._is_ours, entries), *vouched]), None)
 
     def _is_ours(self, entry: dict[str, Any]) -> bool:
         if "local" in entry and (settings := read_settings(self._root / str(entry["local"]) / "dbt_project.yml")):
             return settings.get("name") == "foreshock"
-        places = (str(entry.get(key, "")) for key in ("local", "git", "private", "package", "name", "subdirectory"))
-        names = [place.rstrip("/").rpartition("/")[2].lower() for place in places]
-        return any("foreshock" in name or name == PACKAGE_FOLDER for name in names)
+        names = (_last_part(entry.get(key)) for key in ("local", "git", "private", "package", "name", "subdirectory"))
+        return any("foreshock" in name for name in names) or _last_part(entry.get("local")) == PACKAGE_FOLDER
 
     def adding(self, entry: dict[str, str]) -> Edit:
         text = (self._content or b"").decode()
@@ -53,6 +56,10 @@ class PackageList:
                 f"Add {_in_braces(entry)} to its `packages` yourself, and run this again."
             )
         return Edit(self.file, "The dbt package, which checks each `dbt run`", self._content, after)
+
+
+def _last_part(place: object) -> str:
+    return str(place or "").rstrip("/").rpartition("/")[2].lower().removesuffix(".git")
 
 
 def _settings(content: bytes, file: str) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class Proposal:
 
     def _package_edits(self) -> list[Edit]:
         packages, origin = PackageList(self.root), origin_for(self.root)
-        listed = packages.ours()
+        listed = packages.ours(origin.entry.get("git"), self._checks["dbt package"].status == "ok")
         if listed is None:
             self.warnings += origin.warnings
             return [*origin.copies, packages.adding(origin.entry)]
