@@ -82,3 +82,9 @@ def test_a_google_cloud_connection_leads_to_bigquerys_hook(monkeypatch):
     task = Node(id="airflow.d.t", name="d.t", tool="airflow", type="task", attributes={"task_id": "t"})
     hook = Connections(dag, None, [task]).hook(Route("gcp", "bigquery", ()), [task])
     assert (hook.gcp_conn_id, hook.use_legacy_sql, hook.impersonation_chain) == ("gcp", False, "robot")
+
+
+def test_a_comment_does_not_decide_a_datasets_letter_case():
+    hook = Hook([("sales", "orders", "id", "DATE", 0, 1)])
+    columns(hook, "bigquery", "-- Copies Lake.Sales.Orders\nselect id from lake.sales.orders")
+    assert "lake.sales.INFORMATION_SCHEMA" in hook.sent[0]

@@ -14,6 +14,7 @@ from foreshock._impact.explain import Explainer
 from foreshock._impact.locate import Locator, Remark
 from foreshock._impact.world import World
 from foreshock._readers.jobs import tables_in_text
+from foreshock._readers.lexing import without_comments
 from foreshock._sql import Scopes
 from foreshock.models import Evidence
 from foreshock_airflow._checks.warehouse import Columns, Wanted
@@ -40,7 +41,8 @@ class Inputs:
         names = dict.fromkeys([*map(_name, tables_of(task)), *in_sql])
         skipped = (self._reshaped, self._created) if with_targets else (self._reshaped, self._written)
         needed = (each for each in names if not any(own.find(each) for own in skipped))
-        return [Wanted(each, _in_its_case(in_sql.get(each, each), task)) for each in needed]
+        code = ";".join(without_comments(query.sql, task.dialect) for query in task.queries)
+        return [Wanted(each, _in_its_case(in_sql.get(each, each), code)) for each in needed]
 
     def world(self, tasks: Sequence[Node], columns: Columns) -> World:
         tables = [
@@ -90,11 +92,11 @@ def _reshaped_by(task: Node) -> Iterable[TableName]:
         yield from map(task.qualified, tables_in_text(f"table {statement.split()[-1]}")[1])
 
 
-def _in_its_case(name: TableName, task: Node) -> TableName:
+def _in_its_case(name: TableName, code: str) -> TableName:
     """The engine's names are in lower case, but BigQuery tells `Sales` from `sales`, and so do quotes elsewhere."""
     pattern = r'[`"]?\.[`"]?'.join(f"({re.escape(part)})" for part in name)
-    found = (re.search(rf"(?<!\w){pattern}(?!\w)", query.sql, re.IGNORECASE) for query in task.queries)
-    return next((each.groups() for each in found if each), name)
+    found = re.search(rf"(?<!\w){pattern}(?!\w)", code, re.IGNORECASE)
+    return found.groups() if found else name
 
 
 def _name(text: str) -> TableName:
