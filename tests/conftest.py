@@ -1,8 +1,10 @@
 import itertools
 import sys
+from functools import partialmethod
 from importlib.metadata import distributions
 
 import pytest
+from click.testing import CliRunner, Result
 
 from support import DbtProject, Postgres
 
@@ -10,6 +12,10 @@ from support import DbtProject, Postgres
 collect_ignore = [] if any(distributions(name="apache-airflow")) else ["airflow"]
 if sys.version_info < (3, 11):  # The MCP library needs it.
     collect_ignore.append("consumers/test_mcp.py")
+
+if hasattr(CliRunner(), "mix_stderr"):  # Before 8.2, click's runner gave either stream apart or both together.
+    CliRunner.__init__ = partialmethod(CliRunner.__init__, mix_stderr=False)
+    Result.output = property(lambda result: result.stderr + result.stdout)
 
 
 def pytest_configure(config):

@@ -36,6 +36,8 @@ def function_name(node: exp.Expr) -> str:
 def arguments(node: exp.Expr) -> list[exp.Expr]:
     if type(node) is exp.Anonymous:
         return list(node.expressions)
+    if isinstance(node.args.get("only_json_types"), exp.Expr):  # Older releases of sqlglot spill keys into flags.
+        return list(node.iter_expressions())
     named = (node.args.get(name) for name in ("this", "expression", "path"))
     return [each for each in (*named, *node.expressions) if isinstance(each, exp.Expr)]
 
