@@ -70,7 +70,7 @@ def test_without_extras_each_command_runs_or_names_the_extra(built, tmp_path, ma
     commands = {
         **dict.fromkeys(("doctor", "schema", "unused", "check", "status", "alerts", "graph", "export"), ""),
         **dict.fromkeys(("impact", "audit", "upstream", "downstream"), "orders"),
-        **dict.fromkeys(("col-upstream", "col-downstream"), "orders status"),
+        **dict.fromkeys(("col-upstream", "col-downstream"), "orders -c status"),
         "init": "--dry-run",
         "completion": "bash",
         "diff": "--state state",
@@ -86,7 +86,7 @@ def test_without_extras_each_command_runs_or_names_the_extra(built, tmp_path, ma
     for name, arguments in commands.items():
         done = foreshock(venv, project, name, *arguments.split())
         assert "Traceback" not in done.stderr and "No module" not in done.stderr, done.stderr
-        assert done.returncode == (2 if name in ("accept", "comment", "forget") else 0), (name, done.stderr)
+        assert done.returncode == {"audit": 1, "accept": 2, "comment": 2, "forget": 2}.get(name, 0), (name, done.stderr)
     for line, extra in extras.items():
         done = foreshock(venv, project, *line.split())
         assert done.returncode == 2 and extra in done.stderr.lower() and "install" in done.stderr.lower(), done.stderr

@@ -7,11 +7,13 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import pytest
+
 from foreshock._estate import Node, Query
 from foreshock._readers.jobs import with_tables
 from foreshock._sql import Scopes
 from foreshock._store import Environment, TaskRun, open_store
-from support.dbt import REPO, DbtProject, environment
+from support.dbt import REPO, DbtProject, dbt_version, environment
 from support.warehouses import DuckDB
 
 RUN_ID = "manual__2025-04-01T09:00:00+00:00"
@@ -30,6 +32,8 @@ _TASKS = [
 
 def built_demo(tmp_path_factory):
     """Built once for all of pytest's processes, on the target `prod`. Copy it before changing it."""
+    if dbt_version() < (1, 10):
+        pytest.skip("the demo's tests take `arguments:`, which dbt 1.9 does not know")
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     root, done = shared / "outfitter", shared / "outfitter.built"
