@@ -154,6 +154,8 @@ def test_bigquery_jobs(tmp_path):
 
 
 def test_pg_stat_statements_keeps_running_totals(tmp_path):
+    pytest.importorskip("sqlglot", "30.8")  # Earlier, two parameters could pass for a dollar-quoted string.
+
     def export(calls):
         text = (
             "select extract($1 from at), date $2 from orders where at > now() - interval $3 and id in ($4, $5) limit $6"

@@ -29,14 +29,14 @@ class Release:
 
 
 def release(tmp_path_factory):
-    """Of the tracked files as they are now, built once. The wheel is built from the sdist."""
+    """Of the files that git does not ignore, as they are now, built once. The wheel is built from the sdist."""
     return _built_in(tmp_path_factory.getbasetemp())
 
 
 @cache
 def _built_in(folder):
     root, dist, env = folder / "repository", folder / "dist", clean_environment()
-    for name in run(["git", "ls-files", "-z"], env, REPO).split("\0"):
+    for name in run(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], env, REPO).split("\0"):
         if (REPO / name).is_file():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(REPO / name, root / name)
