@@ -4,8 +4,11 @@ import gzip
 
 import pytest
 
+from foreshock._contracts.formats.ddl.statements import Script
 from foreshock._readers.codeowners import CodeOwners
+from foreshock._readers.dbt import jinja, undeclared, wording
 from foreshock._readers.marked_yaml import YamlError, load_marked
+from foreshock._readers.placeholders import bindable
 from foreshock._sql.lower import lower
 from support.estates import ask, verdicts
 from support.fuzzing import SAMPLES, TABLES, copied, read, sample_names, scan_of, swallowed, within
@@ -138,3 +141,19 @@ def test_code_owners_with_many_stars(tmp_path, pattern, file, is_owned):
     (tmp_path / "CODEOWNERS").write_text(f"{pattern} @shop/data")
     with within(seconds=10):
         assert bool(CodeOwners(tmp_path).of(file)) is is_owned
+
+
+@pytest.mark.parametrize("opener", ["{#", "{{ a ", "{% a ", "/* "])
+def test_thousands_of_openers_that_nothing_closes(opener):
+    start, rest = "{# a #}{{ b }}{% c %}/* d */ select e from f.g ", opener * 30_000
+    with within(seconds=5):
+        assert jinja.tags(start + rest) == ["{{ b }}", "{% c %}"]
+        assert bindable(start + rest).sql.endswith("f.g " + rest)
+        assert undeclared._named(start + rest) == [("f", "g")]
+        assert wording.plain_sql(start + rest) != wording.plain_sql(start)
+
+
+def test_thousands_of_comments_that_open_twice_and_close_once():
+    with within(seconds=5):
+        (statement,) = Script("a.sql", "/* /* */" * 20_000 + "drop table a", "mysql").statements()
+    assert statement.rest() == "drop table a"

@@ -6,13 +6,14 @@ import re
 from typing import NamedTuple
 
 from foreshock._estate import Doubt
+from foreshock._readers.enclosing import Enclosing
 from foreshock._readers.lexing import blank, outside_quotes
 from foreshock._sql.dialects import rules_for
 
 GAP = "\x01"
 """Stands for one character of text that only a run knows, such as an f-string's `{x}`."""
 
-_TAG = re.compile(r"\{\{-?\s*[A-Za-z_#].*?\}\}|\$\{[^{}\n]*\}|\{%[-+]?\s*[a-z].*?%\}|\{#.*?#\}", re.DOTALL)
+_TAG = Enclosing(r"\{\{-?\s*[A-Za-z_#].*?\}\}|\$\{[^{}\n]*\}|\{%[-+]?\s*[a-z].*?%\}|\{#.*?#\}", "{{", "{%", "{#")
 _DBT_TABLE = re.compile(r"""\{\{-?\s*(?:ref|source)\s*\((?:\s*["'][^"']*["']\s*,)?\s*["'](\w+)["']\s*\)\s*-?\}\}""")
 _BRINGS_SQL = re.compile(r"\{%[-+]?\s*(?:include|extends|call)\b")
 _PART = rf"""(?:[\w{GAP}-]+|"[^"\n]*"|`[^`\n]*`)"""

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from foreshock._readers.dbt import jinja
+from foreshock._readers.enclosing import Enclosing
 
 # What stands in for each letter of an expression, a table's name, a statement, a string and a comment.
 _VALUE, _TABLE, _STATEMENT, _STRING, _COMMENT = "\x01", "\x02", "\x03", "\x04", "\x05"
-_STANDARD = re.compile(r"""--[^\n]*|/\*.*?\*/|'(?:\\'(?=\w)|[^'])*'|"[^"\n]*"|`[^`\n]*`""", re.DOTALL)
+_STANDARD = Enclosing(r"""--[^\n]*|/\*.*?\*/|'(?:\\'(?=\w)|[^'])*'|"[^"\n]*"|`[^`\n]*`""", "/*")
 _TOKEN = re.compile(rf'[\w${_VALUE}]+|"[^"\n]+"|`[^`\n]+`|{_TABLE}+|{_STRING}+|::|[^\s{_COMMENT}]')
 _OPENS_NAME = re.compile(r'[^\W\d]|["`].')
 _TABLE_ALIAS = re.compile(rf"(?:\bas|[{_TABLE})])\s+(?=(?:as\s+)?(\w+))|\b(?:from|join)\s+([\w.]+)(?=\s*(\w*))")

@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from foreshock._readers.enclosing import Enclosing
+
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
@@ -18,7 +20,7 @@ def _expression(depth: int) -> str:
 
 
 _STATEMENT = rf"""[^'"%]*(?:(?:{_STRING}|%(?!\}}))[^'"%]*)*"""
-TAG = re.compile(rf"\{{(?:#.*?#\}}|\{{{_expression(5)}\}}\}}|%{_STATEMENT}%\}})", re.DOTALL)
+TAG = Enclosing(rf"\{{(?:#.*?#\}}|\{{{_expression(5)}\}}\}}|%{_STATEMENT}%\}})", "{#", "{{", "{%")
 STRING = re.compile(_STRING, re.DOTALL)
 _WORD = re.compile(r"[^\W\d][\w$]*")
 _NOT_A_LETTER = re.compile(r"\W")
@@ -46,7 +48,7 @@ class Call(NamedTuple):
 
 
 def tags(template: str) -> list[str]:
-    return [tag for tag in TAG.findall(template) if tag[1] != "#"]
+    return [tag[0] for tag in TAG.finditer(template) if tag[0][1] != "#"]
 
 
 def pieces(template: str) -> list[Piece]:

@@ -12,10 +12,11 @@ import msgspec
 
 from foreshock._readers.dbt.artifacts import Checksum, Manifest, Metadata, Resource
 from foreshock._readers.dbt.files import PROJECT_FILE, ProjectFiles, has_checksum, with_lf
+from foreshock._readers.enclosing import Enclosing
 
 _YAML = (".yml", ".yaml")
 _DEFINITION = re.compile(r"\{%[-+]?\s*(?:macro|test|materialization)\s")
-_INERT = re.compile(r"\{#.*?#\}|\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}", re.DOTALL)
+_INERT = Enclosing(r"\{#.*?#\}|\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}", "{#")
 _SETTINGS_FILES = (PROJECT_FILE, "vars.yml")
 
 
@@ -95,7 +96,7 @@ class _Comparison:
             return not all(self._matches(path, resource, content) for resource in self._resources[path])
         if path in self._parsed and has_checksum(content, self._parsed[path]):
             return False  # dbt saw it, and it defines nothing
-        may_be_skipped = (self._files.root / ".dbtignore").exists() or not _INERT.sub("", _text(content)).strip()
+        may_be_skipped = (self._files.root / ".dbtignore").exists() or not _active(_text(content)).strip()
         return self._is_newer(path) or not may_be_skipped
 
     def _matches(self, path: str, resource: Resource, content: bytes) -> bool:
@@ -168,4 +169,8 @@ def _macros_differ(text: str, macros: list[str]) -> bool:
         if macro not in text:
             return True
         text = text.replace(macro, "")
-    return bool(_DEFINITION.search(_INERT.sub("", text)))
+    return bool(_DEFINITION.search(_active(text)))
+
+
+def _active(template: str) -> str:
+    return _INERT.sub(lambda _: "", template)

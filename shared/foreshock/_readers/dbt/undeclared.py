@@ -8,10 +8,11 @@ from typing import Any
 
 from foreshock._estate import TableName, split_name, table_name
 from foreshock._estate.names import TableIndex
+from foreshock._readers.enclosing import Enclosing
 
 _PART = r"""(?:"[^"\n]+"|`[^`\n]+`|\w+|\{\{\s*(?:target|this)\.\w+\s*\}\}\w*)"""
 _QUALIFIED_TABLE = re.compile(rf"(?:from|join)\s+({_PART}(?:\.{_PART})+|`[^`\n]+`)")
-_COMMENT = re.compile(r"--.*|/\*[\s\S]*?\*/|\{#[\s\S]*?#\}")
+_COMMENT = Enclosing(r"--[^\n]*|/\*.*?\*/|\{#.*?#\}", "/*", "{#")
 
 
 def undeclared_parents(resources: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -26,7 +27,7 @@ def undeclared_parents(resources: Mapping[str, Any]) -> dict[str, list[str]]:
 
 def _named(code: str) -> list[TableName]:
     code = code.lower()
-    texts = _QUALIFIED_TABLE.search(code) and _QUALIFIED_TABLE.findall(_COMMENT.sub("", code))
+    texts = _QUALIFIED_TABLE.search(code) and _QUALIFIED_TABLE.findall(_COMMENT.sub(lambda _: "", code))
     # What a target's schema is we cannot tell here, so the parts after it must do.
     return [table_name(*split_name(re.sub(r".*\}\}\w*\.", "", text))) for text in texts or ()]
 

@@ -14,14 +14,15 @@ from foreshock._readers.dbt.config import hooks
 from foreshock._readers.dbt.files import ProjectFiles
 from foreshock._readers.dbt.logic import NOT_LOGIC
 from foreshock._readers.dbt.macros import Macros
+from foreshock._readers.enclosing import Enclosing
 
-_SQL_WORD = re.compile(
-    r"""
+_SQL_WORD = Enclosing(
+    r"""(?x)
       (?P<comment> --[^\n]* | /\*.*?\*/ )
     | (?P<text> '(?:[^'\\]|\\[^']|\\'(?![\s,)])|\\)*' | "[^"]*" | `[^`]*` | \$\$.*?\$\$ | (?<=[.:])(?<!::)\w+ )
     | \w+ | \S
     """,
-    re.VERBOSE | re.DOTALL,
+    "/*",
 )
 _JINJA_WORD = re.compile(rf"{jinja.STRING.pattern}|\w+|\S", re.DOTALL)
 _CONFIG = re.compile(r"config\s*\(")

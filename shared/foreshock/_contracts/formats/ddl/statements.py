@@ -69,6 +69,7 @@ class Script:
     def __init__(self, name: str, text: str, dialect: str, first_line: int = 1) -> None:
         self.name, self.text, self.dialect, self._first_line = name, text, dialect, first_line
         self._line_ends = [found.start() for found in re.finditer("\n", text)]
+        self._comments_nest = True
 
     def line(self, offset: int) -> int:
         return self._first_line + bisect(self._line_ends, offset - 1)
@@ -130,12 +131,13 @@ class Script:
         return end.end()
 
     def _past_comment(self, start: int) -> int:
-        """Comments nest in some dialects. One that would then never end is read as in the others."""
+        """Comments nest in some dialects. Once one would then never end, this is none of them."""
         depth = 0
-        for mark in _COMMENT_MARKS.finditer(self.text, start):
+        for mark in _COMMENT_MARKS.finditer(self.text, start) if self._comments_nest else ():
             depth += 1 if mark[0] == "/*" else -1
             if not depth:
                 return mark.end()
+        self._comments_nest = False
         if (end := self.text.find("*/", start + 2)) < 0:
             raise self.error(start, "this comment is never closed")
         return end + 2
