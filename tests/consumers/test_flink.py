@@ -155,3 +155,37 @@ def test_no_password_is_kept(tmp_path):
     (job,) = scanned(tmp_path, {"job.sql": text}, "sql_files").nodes
     assert job.parents == ("shop.public.t",)
     assert "hunter2" not in repr((job, READER.read(File(tmp_path / "job.sql", "job.sql"))))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "line"),
+    [
+        ("CREATE TABLE o", "CREAT TABLE o", 1),
+        ("CREATE TABLE o", "CREATE TABLE", 1),
+        ("TABLE o (", "TABLE o", 1),
+        ("SECOND\n)", "SECOND\n", 1),
+        ("DECIMAL(10, 2),\n", "DECIMAL(10, 2)),\n", 1),
+        ("or paid'", "or paid", 1),
+        ("`status`", "`status", 1),
+        ("DECIMAL(10, 2),\n", "DECIMAL(10, 2)\n", 5),
+        ("note STRING,", "note ARRAY<INT> more ARRAY<INT>,", 6),
+        ("or paid',", "or paid'", 4),
+        ("  total DECIMAL", "  'total' DECIMAL", 5),
+        ("'connector' = 'jdbc'", "'connector' 'jdbc'", 1),
+        ("'connector' = 'jdbc'", '"connector" = "jdbc"', 1),
+        ("tax INT,", "tax INT;", 1),
+    ],
+)
+def test_a_broken_table_is_noted(tmp_path, right, wrong, line):
+    script = f"{DECLARED}INSERT INTO sink SELECT status, total FROM o"
+    assert scanned(tmp_path, {"job.sql": script}, "sql_files").notes == []
+    notes = scanned(tmp_path, {"job.sql": script.replace(right, wrong, 1)}, "sql_files").notes
+    assert f"job.sql: its SQL from line {line} on does not parse, so readers may be missed. Mend it." in notes
+
+
+def test_types_of_many_words_are_not_taken_for_damage(tmp_path):
+    columns = """a DOUBLE PRECISION NOT NULL, b TIMESTAMP(3) WITH LOCAL TIME ZONE METADATA FROM 'timestamp' VIRTUAL,
+        c ROW<x INT, y MAP<STRING, INT>> COMMENT 'it''s (so', d INTERVAL DAY(2) TO SECOND(3), e INT NOT NULL ARRAY,
+        f ROW(x DECIMAL(9, 2), y INT), g INT CONSTRAINT k PRIMARY KEY NOT ENFORCED, h ${type}"""
+    script = f"CREATE TABLE t ({columns}) COMMENT 'a' PARTITIONED BY (a) WITH ({JDBC.format('orders')});"
+    assert scanned(tmp_path, {"job.sql": script}, "sql_files").notes == []

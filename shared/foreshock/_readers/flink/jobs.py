@@ -41,6 +41,9 @@ def flink_nodes(found: Sequence[Found[str]], scripts: dict[str, Script], context
     for each in (each for each in found if each.file in scripts):
         script, seen = scripts[each.file], Counter[str]()
         catalog = Catalog(script, folders[posixpath.dirname(each.file)])
+        if script.damaged:
+            line = script.text.count("\n", 0, min(script.damaged)) + 1
+            notes[f"{each.file}: its SQL from line {line} on does not parse, so readers may be missed. Mend it."] = None
         for job in filter(None, script.jobs):
             translation = Translation(job, catalog, table_name(*split_name(each.entry.schema or "")), context.scopes)
             label = ".".join(job[0].target) or "select"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from foreshock._estate import TableName, split_name, table_name
+from foreshock._readers.flink import damage
 from foreshock._readers.flink.text import DIALECT, NAME, OPTION, closing, entries, option_key
 from foreshock._readers.lexing import statement_spans
 from foreshock._readers.placeholders import bindable
@@ -85,10 +86,16 @@ class Script:
         """Each USE, and whether it names a catalog."""
         self.jobs: list[list[Statement]] = []
         """A statement set is one job, and so is each statement outside of one."""
+        self.damaged: list[int] = []
+        """Offsets of what is too broken to tell what it declares."""
         self._is_in_set = False
         self._sql = bindable(text, DIALECT).sql
         for start, end in statement_spans(self._sql, DIALECT):
             self._read(start, end - self._sql.endswith(";", 0, end))
+            self._suspect(start, damage.is_unbalanced(self._sql[start:end]))
+
+    def _suspect(self, at: int, is_damaged: bool) -> None:
+        self.damaged += [at] * is_damaged
 
     def _read(self, start: int, end: int) -> None:
         sql = self._sql
@@ -111,6 +118,8 @@ class Script:
             self._is_in_set = False
         elif _READS.match(sql, start, end):  # It will not parse, and so leaves a doubt.
             self._run(Statement(self._passage(start, end)))
+        else:
+            self._suspect(start, damage.names_a_connector(sql[start:end]))
 
     def _run(self, statement: Statement) -> None:
         if not self._is_in_set:
@@ -135,6 +144,8 @@ class Script:
             declared.columns = _names(sql[found.end() + 1 : rest])
             declared.query = self._passage(body.end() if body else rest, end)
             return
+        lacks_connector = "connector" not in declared.options and damage.names_a_connector(sql[rest:stop])
+        self._suspect(found.start(), lacks_connector or not damage.may_follow_columns(sql[rest:stop].removeprefix(")")))
         for at, entry in entries(sql, found.end() + 1, rest):
             self._element(declared, at, entry)
         if like := _LIKE.search(OPTION.sub("", sql[found.end() : stop])):
@@ -156,9 +167,13 @@ class Script:
                 table.fields.append(Field(name, "computed", written._replace(sql=found[2][2:])))
             elif re.search(r"(?<![<,(])\smetadata(\s+from\s*'[^']*')?(\s+virtual)?$", said):
                 table.fields.append(Field(name, "virtual" if said.endswith("virtual") else "metadata", written))
+                self._suspect(at, damage.runs_on(said))
             else:
                 table.fields.append(Field(name, "physical", written))
+                self._suspect(at, damage.runs_on(said))
                 table.always_read |= {name.lower()} if re.search(r"\bprimary\s+key\b", said) else set()
+        else:
+            self._suspect(at, not found)
 
     def _passage(self, start: int, end: int) -> Passage:
         text = self.text
