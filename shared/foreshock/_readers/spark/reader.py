@@ -96,9 +96,13 @@ class SparkReader(Reader[Log]):
                 context.notes.append(f"{run.place} is left out: the event that names its application is missing")
         latest = [max(runs, key=_Run.rank) for runs in by_name.values()]
         for run in latest:
-            if not run.statements and not run.ended and not run.place.endswith(".inprogress"):
+            if not _is_a_job(run) and not run.ended and not run.place.endswith(".inprogress"):
                 context.notes.append(f"{run.place} ends before its first query is complete, so its job is not checked")
-        return [_job(run, context) for run in latest if run.statements or "plan" in run.gaps()]
+        return [_job(run, context) for run in latest if _is_a_job(run)]
+
+
+def _is_a_job(run: _Run) -> bool:
+    return bool(run.statements) or "plan" in run.gaps()
 
 
 def _starts_a_log(text: str) -> bool:
