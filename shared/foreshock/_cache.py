@@ -113,7 +113,7 @@ class Cache:
         with self._open(self._root) as database:
             if database:
                 database.executemany("replace into entries (key, value, checksum) values (?, ?, ?)", rows)
-                oldest = "delete from entries where rowid < (select max(rowid) from entries) - ?"
+                oldest = "delete from entries where rowid <= (select max(rowid) from entries) - ?"
                 database.execute(oldest, [_MAX_ENTRIES])
                 database.commit()
                 self._unsaved.clear()

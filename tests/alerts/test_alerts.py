@@ -268,6 +268,15 @@ def test_an_outage_does_not_slow_every_run_and_the_command_does_not_wait(check, 
     assert {row["state"] for row in command(root)} == {"sent"}
 
 
+def test_an_answer_that_comes_too_late_is_tried_again(check, root, monkeypatch, slack):
+    slack.faults["postMessage"] = [1]
+    with monkeypatch.context() as hasty:
+        hasty.setattr("foreshock._alerts.line._REQUEST_SECONDS", 0.3)
+        said = check(BARE)
+    assert "Slack did not answer within 0.3 s" in said
+    assert {row["state"] for row in command(root)} == {"sent"}
+
+
 def test_a_service_that_hangs_does_not_silence_the_other(check, root, monkeypatch, slack, jira):
     with monkeypatch.context() as without:
         for name in ("FORESHOCK_SLACK_TOKEN", "FORESHOCK_JIRA_TOKEN"):

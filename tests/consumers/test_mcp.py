@@ -63,6 +63,13 @@ def test_an_agent_asks_over_stdio_and_nothing_is_recorded(demo):
     assert stored(demo) == before
 
 
+def test_more_nodes_than_the_limit_cannot_be_asked_for(tmp_path):
+    _, _, [(is_error, text)] = session(
+        build_server(Tools(str(tmp_path), Compiling())), ("impact", {"table": "a", "limit": 101})
+    )
+    assert (is_error, "less than or equal to 100" in text) == (True, True)
+
+
 def test_without_a_project_the_tools_say_so(tmp_path):
     server = build_server(Tools(str(tmp_path), Compiling()))
     _, _, results = session(server, ("impact", {"table": "a"}), ("check", {}))

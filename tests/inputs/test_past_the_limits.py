@@ -71,6 +71,13 @@ def cards(depth):
     return json.dumps([{"id": n, "name": f"q{n}", "dataset_query": each} for n, each in enumerate(queries, 1)])
 
 
+def wide(schemas, fields):
+    """Each field combines all the schemas."""
+    defined = {"all": {"allOf": [{"minLength": n} for n in range(schemas)]}}
+    properties = {f"f{n}": {"$ref": "#/$defs/all", "maxLength": 9999} for n in range(fields)}
+    return json.dumps(SCHEMA | {"$defs": defined, "properties": properties})
+
+
 def calls(depth):
     functions = "".join(f"def f{n}(frame): return f{n + 1}(frame)\n" for n in range(depth))
     table = "pd.read_sql_table('orders', c)"
@@ -134,6 +141,7 @@ COSTLY = [
     ("shapes.csv", lambda: "query_text\n" + "".join(f"select 1 from pg_{n}\n" for n in range(10_001)), "10,000 shapes"),
     ("steps.py", lambda: python("f = f.drop_duplicates()\n" * 5001), "steps.py': '"),
     ("expressions.py", lambda: python(f"x = [{'1, ' * 100_001}]"), "expressions.py': 'breaks"),
+    ("contracts/steps.json", lambda: wide(1000, 600), "schemas expand past the limit of 5"),
     ("contracts/large.json", lambda: "{}".ljust(64 * MB + 1), "limit of 64 MB"),
 ]
 if hasattr(Parser(), "max_nodes"):

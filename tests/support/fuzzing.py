@@ -1,8 +1,10 @@
 """Sample inputs, the reader of each, and seeded damage to them."""
 
 import re
+import resource
 import shutil
 import signal
+import sys
 from contextlib import ExitStack, contextmanager
 from datetime import date
 from pathlib import Path
@@ -159,6 +161,19 @@ def within(seconds):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+
+
+@contextmanager
+def capped():
+    """A minute of CPU, and on Linux 1.5 GB more address space than the process has now."""
+    with ExitStack() as stack:
+        if sys.platform == "linux":
+            before = resource.getrlimit(resource.RLIMIT_AS)
+            used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (used + (1536 << 20), before[1]))
+            stack.callback(resource.setrlimit, resource.RLIMIT_AS, before)
+        stack.enter_context(within(seconds=60))
+        yield
 
 
 @contextmanager

@@ -73,14 +73,16 @@ def _listed(ties: list[Tie]) -> tuple[dict[FieldPath, Field], bool]:
     root = ties[0].record.shape
     found: dict[FieldPath, Field] = {}
     queue: list[tuple[FieldPath, Shape, frozenset[Shape]]] = [((), root, frozenset())]
+    is_whole = True
     for path, shape, above in queue:  # grows
         objects = {each for each in holders(shape) if each.fields}
-        if len(found) > MOST_FIELDS:
+        inner = fields_of(shape) if above.isdisjoint(objects) else {}
+        if inner and len(found) > MOST_FIELDS:
+            is_whole = False
             break
-        for name, field in fields_of(shape).items() if above.isdisjoint(objects) else ():
+        for name, field in inner.items():
             found[(*path, name)] = field
             queue.append(((*path, name), field.shape, above | objects))
-    is_whole = len(found) <= MOST_FIELDS
     for link in (link for tie in ties for link in (*tie.mapping.links, *tie.mapping.ambiguous)):
         for path in (link.path[: end + 1] for end in range(len(link.path))):
             if linked := field_at(root, path):

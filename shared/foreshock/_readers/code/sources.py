@@ -6,6 +6,7 @@ import ast
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 
 from foreshock._readers.code import sql_text, texts
 from foreshock._readers.code.flow import Flow
@@ -212,15 +213,15 @@ class Sources(Flow):
         if isinstance(name, Const) and is_string(name) and name.value in self.views:
             return self.frame(replace(self.views[name.value], kind=kind))
         schema = call.get(2 if call.name == "read_sql_table" else None, "schema")
-        names = texts.every_join(
-            [*([forms(schema, call.at), forms(Const("."), 0)] if schema else []), forms(name, call.at)]
-        )
+        parts = [*([forms(schema, call.at), forms(Const("."), 0)] if schema else []), forms(name, call.at)]
+        names = list(map(texts.joined, product(*parts)))
         start = Placed.of("select * from ", [(0, names[0].places[-1][1])])
         whole = [
             texts.joined((start, _spelled(each))) for each in names if _TABLE_NAME.fullmatch(each) or each[:1] == "("
         ]
-        if not whole or not is_string(name):
+        if len(whole) < len(names) or not is_string(name):
             self.unknown_tables.setdefault(call.at, "")
+        if not whole or not is_string(name):
             return unknown("table")
         frame = self.run_sql(texts.Template(1, forms=tuple(whole)), kind, dialect, call.at)
         columns = call.get(None, "columns")

@@ -54,9 +54,7 @@ class Strings(Program):
     def one_of(self, one: Value, other: Value) -> Value | None:
         if not (is_string(one) and is_string(other)):
             return None
-        both = texts.fullest((*forms(one, 0), *forms(other, 0)))
-        if len(both) > texts.MOST_FORMS:
-            both[texts.MOST_FORMS - 1 :] = [texts.joined((both[-1], *forms(Const(" "), 0), *forms(None, 0)))]
+        both = texts.few(texts.fullest((*forms(one, 0), *forms(other, 0))))
         return Template(unknown("either").form, forms=tuple(both))
 
     def filled(self, text: Value, pattern: re.Pattern[str], given: Callable[[str], Value | None], at: int) -> Value:
@@ -108,7 +106,7 @@ class Strings(Program):
         if len(made) == 1 and GAP not in made[0]:
             return Const(made[0], made[0].places[0][1] or at)
         cause = self.mixed("text", (each for each in used if isinstance(each, Expr)), at)
-        return Template(cause.form, cause.parts, forms=tuple(made[: texts.MOST_FORMS]))
+        return Template(cause.form, cause.parts, forms=tuple(texts.few(made)))
 
     def _operation(self, node: ast.expr, operands: list[Value]) -> Value:
         at = self.at(node)

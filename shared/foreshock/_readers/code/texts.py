@@ -78,7 +78,20 @@ def by_default(value: Value | None, at: int) -> Template:
 
 
 def every_join(choices: Sequence[Sequence[Placed]]) -> list[Placed]:
-    return [joined(pieces) for pieces in islice(product(*choices), MOST_FORMS)]
+    """If those are too many, a few that between them hold every piece."""
+    if len(every := list(islice(product(*choices), MOST_FORMS + 1))) <= MOST_FORMS:
+        return list(map(joined, every))
+    turns = range(max(map(len, choices)))
+    return _with_unknown_rest([joined(each[turn % len(each)] for each in choices) for turn in turns])
+
+
+def few(texts: Sequence[Placed]) -> Sequence[Placed]:
+    return texts if len(texts) <= MOST_FORMS else _with_unknown_rest(texts)
+
+
+def _with_unknown_rest(texts: Sequence[Placed]) -> list[Placed]:
+    """The last form ends in a gap, which stands for those that are left out."""
+    return [*texts[: MOST_FORMS - 1], joined((texts[-1], *forms(Const(" "), 0), *forms(None, 0)))]
 
 
 def fullest(texts: Iterable[Placed]) -> list[Placed]:

@@ -197,7 +197,10 @@ class CardReader:
         if name.lower().startswith("snippet:"):
             self._snippets += 1
             content = self._known.snippets.get(name.partition(":")[2].strip())
-            if content is None or self._snippets > _MOST_SNIPPETS:
+            if self._snippets > _MOST_SNIPPETS:
+                too_many = Doubt(f"it uses more than {_MOST_SNIPPETS} snippets", "use fewer")
+                self.reading.doubt = self.reading.doubt or too_many
+            elif content is None:
                 self._lacks(f"it uses the {name}", "export that snippet too")
             yield from ["null"] if content is None or self._snippets > _MOST_SNIPPETS else self._filled(content, tags)
         elif name.startswith("#"):
