@@ -14,10 +14,11 @@ SET_TESTS := engine readers contracts store server alerts consumers
 PYTHON_oldest ?= 3.10
 PYTHON_newest ?= >=3.13,<3.15
 PYTHON_airflow2 ?= 3.12
-# Early releases of Airflow 3.1 run only under their constraints, and dbt 1.9.0 understates the protobuf that it needs.
-NEEDS_oldest := 'dbt-core==1.9.0' 'apache-airflow~=3.1.8' 'protobuf>=5.29'
+# The hosts understate their own bounds: Airflow 3.1.0 does not start, and older Airflows read no password with a late
+# cryptography, while dbt 1.9.0 needs a later protobuf.
+NEEDS_oldest := 'dbt-core==1.9.0' 'apache-airflow~=3.1.8' 'protobuf>=5.29' 'cryptography<47'
 NEEDS_newest := --editable '.[fast]' 'apache-airflow>=$(AIRFLOW)'
-NEEDS_airflow2 := 'apache-airflow==2.11.*'
+NEEDS_airflow2 := 'apache-airflow==2.11.*' 'cryptography<47'
 SET = --python $(@D) --editable '.[airflow,dbt,lookml,protobuf,server,spark]' --excludes .ci/dbt-excludes.txt $(NEEDS_$*)
 
 .PHONY: help demo demo-airflow test test-all test-slow test-spark $(SETS:%=test-%) lint lint-explorer format bundle bench clean
