@@ -150,7 +150,7 @@ def test_thousands_of_openers_that_nothing_closes(opener):
         assert jinja.tags(start + rest) == ["{{ b }}", "{% c %}"]
         assert bindable(start + rest).sql.endswith("f.g " + rest)
         assert undeclared._named(start + rest) == [("f", "g")]
-        assert wording.plain_sql(start + rest) != wording.plain_sql(start)
+        assert wording.plain_sql(start + rest).count(opener[0]) >= 30_000
 
 
 def test_thousands_of_comments_that_open_twice_and_close_once():

@@ -13,7 +13,7 @@ class Enclosing:
     """Finds what its pattern finds. Alone, that would search the rest of the text again for each unclosed opener."""
 
     def __init__(self, pattern: str, *openers: str) -> None:
-        """The pattern matches no empty text, and none that starts with one of `openers` and lacks its closer."""
+        """The pattern matches no empty text, and of an unclosed opener at most the first character."""
         self._pattern, self._openers = re.compile(pattern, re.DOTALL), openers
 
     def finditer(self, text: str) -> Iterator[re.Match[str]]:
@@ -32,7 +32,8 @@ class Enclosing:
     def _past_unclosed(self, text: str, last_closed: dict[str, int]) -> Iterator[re.Match[str]]:
         at = 0
         while at < len(text):
-            if at <= last_closed.get(text[at : at + 2], at) and (found := self._pattern.match(text, at)):
+            is_unclosed = at > last_closed.get(text[at : at + 2], at)
+            if found := self._pattern.match(text, at, at + 1 if is_unclosed else len(text)):
                 yield found
                 at = found.end()
             else:
