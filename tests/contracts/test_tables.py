@@ -126,3 +126,9 @@ def test_an_odcs_team_is_the_owner(team, tmp_path):
     text = f"apiVersion: v3.1.0\nkind: DataContract\nstatus: draft\nteam: {team}\nschema: [{{name: t}}]"
     contract = read(tmp_path, {"c.yml": text})
     assert (contract.owner, contract.records[0].stability) == ("sales", "experimental")
+
+
+def test_redshift_escapes_a_quote_with_a_backslash(tmp_path):
+    (path := tmp_path / "orders.sql").write_text(r"create table orders (note text default 'it\'s', total int);")
+    [record] = read_contract(Source(path, path.name, "redshift")).records
+    assert list(record.shape.fields) == ["note", "total"]

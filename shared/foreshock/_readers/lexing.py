@@ -10,7 +10,7 @@ from foreshock._sql.dialects import rules_for
 
 _SPARK = ("spark", "databricks", "hive")
 _DOUBLE_QUOTES_STRINGS = ("bigquery", "mysql", *_SPARK)
-_BACKSLASH_ESCAPES = ("snowflake", "redshift", "clickhouse", *_DOUBLE_QUOTES_STRINGS)
+BACKSLASH_ESCAPES = ("snowflake", "redshift", "clickhouse", *_DOUBLE_QUOTES_STRINGS)
 _NESTED_COMMENTS = ("postgres", "redshift", "duckdb", "tsql", *_SPARK)
 _COMMENT_LEVELS = 5
 
@@ -27,7 +27,7 @@ class Lexis(NamedTuple):
 @cache
 def lexis(dialect: str) -> Lexis:
     parser = rules_for(dialect).parser
-    escapes = parser in _BACKSLASH_ESCAPES
+    escapes = parser in BACKSLASH_ESCAPES
     quotes = "'\"" if parser in _DOUBLE_QUOTES_STRINGS else "'"
     strings = [_between(quote, escapes) for quote in quotes]
     if parser == "bigquery":

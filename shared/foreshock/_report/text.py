@@ -20,7 +20,7 @@ _T = TypeVar("_T")
 _MEANINGS = {
     Verdict.BREAKS: "will fail",
     Verdict.UNPROVEN: "may be affected",
-    Verdict.BLOCKED: "below a break will be skipped or go stale",
+    Verdict.BLOCKED: "will be skipped or go stale",
     Verdict.DRIFTS: "will run, but values or rows can change",
     Verdict.RESHAPED: "will run, with other columns",
     Verdict.READS: "reached directly or through other tables",

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from foreshock._contracts.inventory import ContractError
+from foreshock._readers.lexing import BACKSLASH_ESCAPES
 
-_BACKSLASHING = ("mysql", "bigquery", "snowflake", "spark", "databricks", "hive", "clickhouse")
 _CLOSERS = {"(": ")", "[": "]", "<": ">"}
 _END_OF_ROWS = re.compile(r"^\\\.[ \t]*$", re.MULTILINE)
 _COMMENT_MARKS = re.compile(r"/\*|\*/")
@@ -30,7 +30,7 @@ def _lexer(dialect: str, delimiter: str) -> re.Pattern[str]:
         |(?P<include>^[ \t]*\\(?:ir?|include\w*)[ ][^\n]*)
         |(?P<space>\n|[^\S\n]+|\ufeff|--[^\n]*|\\[a-z][^\n]*{comment})
         |(?P<comment>/\*)
-        |(?P<string>E{escaped}|(?:N|_utf8\w*)?{escaped if dialect in _BACKSLASHING else plain}
+        |(?P<string>E{escaped}|(?:N|_utf8\w*)?{escaped if dialect in BACKSLASH_ESCAPES else plain}
             |\$(?P<tag>(?:[a-z_]\w*)?)\$.*?\$(?P=tag)\$)
         |(?P<quoted>"[^"]*(?:""[^"]*)*"|`[^`]*`|(?<![\w\])])\[[a-z_][\w $-]*\])
         |(?P<word>\#*(?:\w|\$\{{[\w:.]+\}}|(?<=\w)\$(?!\$))+)
