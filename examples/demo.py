@@ -102,7 +102,7 @@ class Demo:
         self.edit(FCT_ORDERS, "    baskets.item_count,\n", "")
         output = self.dbt("run", "--select", "fct_orders", exit_code=2)
         for path in ("notebooks/coupons.ipynb", "looker/orders.view.lkml"):
-            expect(path in output, f"the report does not point to {path}")
+            expect(f"--> {path}" in output, f"the report does not point to {path}")
         (self.root / FCT_ORDERS).write_text(before)
         console.print("\nA notebook and a dashboard's chart stopped the run. We put the column back.")
 
