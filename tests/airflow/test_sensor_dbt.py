@@ -90,7 +90,7 @@ def test_the_command_and_full_refresh_count(project):
 def test_no_answer_is_never_a_pass(project, make_project, monkeypatch, tmp_path):
     with pytest.raises(exceptions.AirflowFailException, match="matches nothing"):
         poke(project_dir=project.root, select="ordrs")
-    with pytest.raises(exceptions.AirflowFailException, match="lacks the foreshock package. Run `foreshock init`"):
+    with pytest.raises(exceptions.AirflowFailException, match=r"lacks the foreshock package\. Run `foreshock init`"):
         poke(project_dir=make_project(FILES, package=False).root, select="orders")
     with pytest.raises(exceptions.AirflowFailException, match="target="):
         poke(project_dir=project.root, select="orders", target="nowhere")
